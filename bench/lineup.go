@@ -15,6 +15,8 @@ type lineup struct {
 	Surehook []string `type:"existingfile" placeholder:"PATH" help:"Binary to measure; may repeat. By default ../cmd/surehook is built."`
 	Postgres bool     `help:"Store in a throwaway PostgreSQL instead of SQLite."`
 	Nodes    []int    `default:"1" help:"Nodes on that PostgreSQL; a list such as 1,3 is compared."`
+
+	keep string // a folder in which PostgreSQL outlasts the run
 }
 
 // contender is a kind of gateway, started afresh for each run.
@@ -68,7 +70,7 @@ func (l lineup) with(ctx context.Context, scenario func(surehooks []contender) e
 	}
 	var database *postgres
 	if l.Postgres {
-		database = &postgres{}
+		database = &postgres{dir: l.keep}
 		defer func() { err = errors.Join(err, database.close()) }()
 		if err := database.start(ctx); err != nil {
 			return err

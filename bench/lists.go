@@ -2,22 +2,14 @@ package main
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 	"time"
 )
-
-//go:embed lists.sql
-var fillSQL string
 
 const (
 	listTenants = 1000
@@ -27,6 +19,7 @@ const (
 type listsCmd struct {
 	Lineup lineup   `embed:""`
 	Events int      `default:"5000000" help:"Events in the store."`
+	Keep   string   `type:"path" placeholder:"DIR" help:"Keep the filled store here, and use the one that is here already."`
 	Rounds int      `default:"3" help:"Requests for each path, of which the median counts."`
 	Path   []string `sep:"none" help:"Another path to time; may repeat. {event} and {delivery} become ids."`
 	Header []string `short:"H" sep:"none" help:"A header for those paths, in place of the admin's; may repeat. {token} becomes the admin token."`
@@ -42,67 +35,13 @@ func (c *listsCmd) Run(ctx context.Context) error {
 	if c.Events < 10_000 || c.Rounds < 1 {
 		return errors.New("--events must be at least 10000, and --rounds at least 1")
 	}
-	return c.Lineup.each(ctx, func(surehook contender) error {
-		surehook.pull = true // nothing is ever sent
-		return surehook.with(ctx, load{events: 1, tenants: 1}, func(g *gateway) error {
-			start := now()
-			if err := seed(ctx, g); err != nil {
-				return err
-			}
-			if err := c.fill(ctx, g); err != nil {
-				return err
-			}
-			fmt.Printf("%s: stored %d events in %.0f s\n", g.name, c.Events, (now() - start).Seconds())
-			listings, err := c.listings(ctx, g)
-			if err != nil {
-				return err
-			}
-			return c.timeAll(ctx, g, listings)
-		})
-	})
-}
-
-// seed makes the tenants and endpoints that lists.sql expects, and the event that it multiplies.
-func seed(ctx context.Context, g *gateway) error {
-	err := g.createMany(ctx, listTenants, http.MethodPut, func(i int) (string, string) { return fmt.Sprintf("/tenants/t%d", i), "{}" })
-	if err != nil {
-		return err
-	}
-	err = g.createMany(ctx, 10*listTenants, http.MethodPut, func(i int) (string, string) {
-		return fmt.Sprintf("/endpoints/t%d-%d", i/10, i%10), fmt.Sprintf(`{"pull":true,"tenant":"t%d"}`, i/10)
-	})
-	if err != nil {
-		return err
-	}
-	return errors.Join(g.api(ctx, http.MethodPost, "/endpoints/t0-9/pause", "", nil), g.api(ctx, http.MethodPost, "/events", `{"type":"common","data":1}`, nil))
-}
-
-// fill runs lists.sql while the server is stopped.
-func (c *listsCmd) fill(ctx context.Context, g *gateway) error {
-	for _, n := range g.running {
-		if err := n.stop(syscall.SIGTERM); err != nil {
+	return c.withStore(ctx, func(g *gateway) error {
+		listings, err := c.listings(ctx, g)
+		if err != nil {
 			return err
 		}
-	}
-	g.running = nil
-	var digits []string
-	for shift := 40; shift >= 0; shift -= 5 {
-		digits = append(digits, fmt.Sprintf("substr('0123456789ABCDEFGHJKMNPQRSTVWXYZ', 1 + CAST((plan.at >> %d) & 31 AS INTEGER), 1)", shift))
-	}
-	script := strings.NewReplacer("{events}", strconv.Itoa(c.Events), "{time in base 32}", strings.Join(digits, " || ")).Replace(fillSQL)
-	var cmd *exec.Cmd
-	if g.postgres != nil {
-		cmd = g.postgres.command("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", g.postgres.url(g.database))
-		script += "VACUUM ANALYZE;" // as autovacuum would have, over the weeks
-	} else {
-		cmd = exec.CommandContext(ctx, "sqlite3", "-bail", filepath.Join(g.dataFolder(0), "surehook.db"))
-		script = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000;\n" + script
-	}
-	cmd.Stdin = strings.NewReader(script)
-	if err := runToEnd(cmd); err != nil {
-		return err
-	}
-	return g.startNode(ctx)
+		return c.timeAll(ctx, g, listings)
+	})
 }
 
 func (c *listsCmd) listings(ctx context.Context, g *gateway) (all []listing, err error) {

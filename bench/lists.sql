@@ -5,23 +5,25 @@ CREATE TEMPORARY TABLE seed AS SELECT key >> 21 AS at, size, arrival, body FROM 
 CREATE TEMPORARY TABLE plan AS
 WITH RECURSIVE numbers (n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM numbers WHERE n < {events})
 SELECT n, (SELECT at FROM seed) - ({events} + 1 - n) * (2160000000 / {events}) AS at,
-    (SELECT key FROM endpoints WHERE id = 't' || CASE WHEN n % 20 < 14 THEN 0 WHEN n % 20 = 14 THEN 1 ELSE 2 + n / 20 % 998 END || '-' || (n % 9)) AS endpoint
+    (SELECT key FROM endpoints WHERE id = 't' || CASE WHEN n % 20 < 14 THEN 0 WHEN n % 20 = 14 THEN 1 ELSE 2 + n / 20 % 998 END || '-' || (n % 9)) AS endpoint,
+    CASE WHEN n % 100003 = 0 THEN 'rare' WHEN n % 9 < 4 THEN 'common' ELSE 'type.' || (n % 19) END AS type,
+    CASE WHEN n % 100019 = 0 THEN ',rare,' WHEN n % 7 < 2 THEN ',common,' ELSE '' END AS channels
 FROM numbers;
 
-INSERT INTO events (key, id, stream, type, idempotency_key, ordering_key, deliver_at, direct, trace, suspect, size, arrival, body)
+INSERT INTO events (key, id, stream, type, idempotency_key, ordering_key, deliver_at, channels, direct, trace, suspect, size, arrival, body)
 SELECT plan.at << 21, 'evt_0' || {time in base 32} || '0000000000000000', (SELECT stream FROM endpoints WHERE key = endpoint),
-    CASE WHEN n % 100003 = 0 THEN 'rare' WHEN n % 9 < 4 THEN 'common' ELSE 'type.' || (n % 19) END,
-    CASE WHEN n % 10 = 0 THEN 'key-' || n ELSE '' END, '', 0, FALSE, '', FALSE, size, arrival, body
+    type, CASE WHEN n % 10 = 0 THEN 'key-' || n ELSE '' END, '', 0, channels, FALSE, '', FALSE, size, arrival, body
 FROM plan CROSS JOIN seed;
 
 INSERT INTO idempotency_keys (idempotency_key, stream, event, event_id, digest)
 SELECT idempotency_key, stream, key, id, arrival FROM events WHERE idempotency_key <> '';
 
 -- 1% are dead letters, 0.5% are cancelled, and a few wait for a retry.
-INSERT INTO deliveries (event, endpoint, started, attempts, due, status, reason)
+INSERT INTO deliveries (event, endpoint, started, attempts, due, status, reason, type, channels)
 SELECT at << 21, endpoint, at, 1, CASE WHEN n % 10007 = 1 THEN at + 2592000000 END,
     CASE WHEN n % 10007 = 1 THEN 'PENDING' WHEN n % 101 = 0 THEN 'FAILED' WHEN n % 199 = 0 THEN 'CANCELLED' ELSE 'COMPLETED' END,
-    CASE WHEN n % 10007 = 1 THEN '' WHEN n % 101000 = 0 THEN 'expired' WHEN n % 101 = 0 THEN 'exhausted' WHEN n % 199 = 0 THEN 'filtered' ELSE '' END
+    CASE WHEN n % 10007 = 1 THEN '' WHEN n % 101000 = 0 THEN 'expired' WHEN n % 101 = 0 THEN 'exhausted' WHEN n % 199 = 0 THEN 'filtered' ELSE '' END,
+    CASE WHEN n % 101 = 0 THEN type END, CASE WHEN n % 101 = 0 THEN channels END
 FROM plan;
 
 -- The paused endpoint is owed 100,000 events from the middle of the period, which its neighbours have had.

@@ -14,10 +14,11 @@ import (
 	"syscall"
 )
 
-// postgres is a throwaway server with the default, durable settings.
+// postgres is a server with the default, durable settings. It is thrown away, unless it is given a folder to keep.
 type postgres struct {
 	*process
 	bin, dir          string
+	kept              bool
 	address, password string
 	owner             *syscall.Credential // nil unless we are root, whom PostgreSQL refuses
 }
@@ -27,7 +28,12 @@ func (p *postgres) start(ctx context.Context) (err error) {
 	if p.bin, err = findPostgres(); err != nil {
 		return err
 	}
-	if p.dir, err = os.MkdirTemp("", "bench-postgres-"); err != nil {
+	if p.kept = p.dir != ""; p.kept {
+		err = os.MkdirAll(p.dir, 0o700)
+	} else {
+		p.dir, err = os.MkdirTemp("", "bench-postgres-")
+	}
+	if err != nil {
 		return err
 	}
 	if os.Geteuid() == 0 {
@@ -38,11 +44,7 @@ func (p *postgres) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	p.password = rand.Text()
-	if err := os.WriteFile(filepath.Join(p.dir, "password"), []byte(p.password), 0o644); err != nil {
-		return err
-	}
-	if err := runToEnd(p.command("initdb", "-D", "data", "-U", "bench", "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8", "--no-locale")); err != nil {
+	if err := p.initialize(); err != nil {
 		return err
 	}
 	if p.address, err = freeAddress(); err != nil {
@@ -55,9 +57,26 @@ func (p *postgres) start(ctx context.Context) (err error) {
 	return waitFor(ctx, "PostgreSQL", func() (bool, error) { return p.execute("SELECT 1") == nil, p.alive() })
 }
 
+// initialize makes a cluster, unless one was kept.
+func (p *postgres) initialize() error {
+	file := filepath.Join(p.dir, "password")
+	if password, err := os.ReadFile(file); err == nil {
+		p.password = string(password)
+		return nil
+	}
+	p.password = rand.Text()
+	if err := os.WriteFile(file, []byte(p.password), 0o644); err != nil {
+		return err
+	}
+	return runToEnd(p.command("initdb", "-D", "data", "-U", "bench", "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8", "--no-locale"))
+}
+
 func (p *postgres) close() (err error) {
 	if p.process != nil {
 		err = p.stop(syscall.SIGINT)
+	}
+	if p.kept {
+		return err
 	}
 	return errors.Join(err, os.RemoveAll(p.dir))
 }

@@ -43,7 +43,7 @@ func (s *Store) MakeDue(ctx context.Context, endpoint int64, now time.Time) (tot
 }
 
 // A disabled endpoint may have been resumed since its deliveries were found.
-var endDelivery = newBulk(`UPDATE deliveries SET status = @status::text, reason = @reason::text, due = NULL, generation = generation + 1
+var endDelivery = newBulk(`UPDATE deliveries SET status = @status::text, reason = @reason::text, due = NULL, generation = generation + 1, ` + labelled + `
 	WHERE event = @event::bigint AND endpoint = @endpoint::bigint AND coalesce(due, 0) > 0 AND started <= @started::bigint
 	AND (@reason <> '` + model.Disabled + `' OR (SELECT disabled FROM endpoints WHERE key = @endpoint))`)
 

@@ -47,7 +47,7 @@ func (s *Store) Events(ctx context.Context, f Selection, page Page) (client.List
 	// Such an event has a delivery with this status, or for PENDING one that is unfinished.
 	sign := map[client.Status]client.Status{client.Received: client.Pending, client.Processing: client.Pending, client.Failed: client.Failed}[f.Status]
 
-	return follow(ctx, s, f, page, "events", sign, func(h handle, from string, args []any) (client.List[client.Event], error) {
+	return search(ctx, s, f, f.leads("events", sign), page, func(h handle, page Page, from string, args []any) (client.List[client.Event], error) {
 		return list(ctx, h, page, `SELECT e.key, e.id, s.kind, s.id, e.type, e.idempotency_key, e.ordering_key, e.deliver_at, e.channels, e.erased, e.suspect, e.size, `+eventStatus+`,
 			coalesce((SELECT repeats FROM idempotency_keys k WHERE k.idempotency_key = e.idempotency_key AND k.stream = e.stream AND k.event = e.key), 0)`+
 			from+` CROSS JOIN events e CROSS JOIN streams s`, w.after(args), "c.event", "", scanEvent)

@@ -30,9 +30,12 @@ func (s *Store) jobRows(ctx context.Context, h handle, kind string, f Selection)
 		key = "c.event"
 		from, w, err = f.allDeliveries(ctx, h)
 	}
-	w.addIf(kind != JobDiscard, "NOT p.removed AND NOT p.disabled AND NOT e.erased") // nowhere to send them, or nothing to send
+	w.addIf(kind != JobDiscard, reachable+" AND NOT e.erased")
 	return from, w, key, err
 }
+
+// reachable holds if something can be sent to the endpoint p.
+const reachable = `NOT p.removed AND NOT p.disabled`
 
 // missed selects the events that an endpoint wants, and either was never given or lost by being disabled.
 func (s *Store) missed(ctx context.Context, f Selection) (w where, err error) {
@@ -59,6 +62,11 @@ func (s *Store) missed(ctx context.Context, f Selection) (w where, err error) {
 // CountForJob counts the deliveries that a job would work on.
 func (s *Store) CountForJob(ctx context.Context, kind string, f Selection) (count int64, err error) {
 	err = s.dialect.steered(ctx, func(h handle) error {
+		if f.Status == client.Failed { // erasing an event has cancelled its dead letters
+			from, w := f.deadLetterGroups()
+			w.addIf(kind != JobDiscard, reachable)
+			return h.row(ctx, `SELECT CAST(coalesce(sum(g.size), 0) AS BIGINT)`+from+w.String(), w.args...).Scan(&count)
+		}
 		from, w, _, err := s.jobRows(ctx, h, kind, f)
 		if err == nil {
 			count, err = scanValue[int64](h.row(ctx, `SELECT count(*)`+from+w.String(), w.args...))

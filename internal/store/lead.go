@@ -2,22 +2,24 @@ package store
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/surehook/surehook/client"
 	"github.com/surehook/surehook/internal/model"
 )
 
-// A lead is an index that gives, in order, the events that a selection may match. A list
-// follows one lead, looks up the rest by key, and stops when its page is full. No planner
-// can choose the lead: it would have to know what is rare among the rows being paged through.
+// A lead is an index that gives the events that a selection may match. A list follows
+// one lead, looks up the rest by key, and stops when its page is full. No planner can
+// choose the lead: it would have to know what is rare among the rows being paged through.
 type lead struct {
 	table, key string
 	seek       where // the part of the index to read
 	sift       where // what the index can tell of an entry
-	unsorted   bool
+	types      []any // if there are several, each has a part of its own
+	unsorted   bool  // the entries are not in the order of their events
+	single     bool  // it has one event at most
 }
 
 func newLead(table, condition string, args ...any) lead {
@@ -36,13 +38,19 @@ const (
 	ofStream   = `endpoint IN (SELECT key FROM endpoints WHERE stream = ?)`
 )
 
-// leads returns the sorted indexes that hold all that f selects, if its deliveries have the given status.
-func (f Selection) leads(status client.Status) (leads []lead) {
+// leads returns the indexes that each hold all that f selects, if its deliveries have the
+// given status. With no filter to go by, that is the whole table.
+func (f Selection) leads(table string, status client.Status) (leads []lead) {
 	if f.EventID != "" {
 		key := model.EventKey(f.EventID) // with =, PostgreSQL would forget that the lead is in order
-		return []lead{newLead("events", "key BETWEEN ? AND ?", key, key)}
+		l := newLead("events", "key BETWEEN ? AND ?", key, key)
+		l.single = true
+		return []lead{l}
 	} else if f.IdempotencyKey != "" {
-		return []lead{newLead("idempotency_keys", "idempotency_key = ?", f.IdempotencyKey)}
+		l := newLead("idempotency_keys", "idempotency_key = ?", f.IdempotencyKey)
+		l.single = f.Stream != 0
+		l.seek.addIf(l.single, "stream = ?", f.Stream)
+		return []lead{l}
 	}
 	if f.Reason != "" {
 		l := newLead("deliveries", withReason+" AND reason = ?", f.Reason)
@@ -56,24 +64,41 @@ func (f Selection) leads(status client.Status) (leads []lead) {
 		leads[i].sift.addIf(f.Endpoint == 0 && f.Stream != 0, "("+ofStream+") IS TRUE", f.Stream)
 	}
 	if f.Type != "" {
-		l := newLead("events", "type = ?", f.Type)
-		l.sift.addIf(f.Endpoint != 0, "+stream = (SELECT stream FROM endpoints WHERE key = ?)", f.Endpoint)
-		l.sift.addIf(f.Endpoint == 0 && f.Stream != 0, "+stream = ?", f.Stream)
-		leads = append(leads, l)
+		leads = append(leads, f.byType(f.Type))
+	} else if len(f.Types) > 0 {
+		leads = append(leads, f.byType(f.Types...))
 	}
 	switch {
-	case status == client.Pending: // the unfinished ones are fewer
+	case status == client.Pending && f.Reason == "":
+		leads = append(leads, f.unfinished())
 	case f.Endpoint != 0 && status == client.Failed:
 		leads = append(leads, newLead("deliveries", "status = 'FAILED' AND endpoint = ?", f.Endpoint))
 	case f.Endpoint != 0:
 		leads = append(leads, newLead("deliveries", "endpoint = ?", f.Endpoint))
 	case f.Stream != 0:
 		leads = append(leads, newLead("events", "stream = ?", f.Stream))
+	case len(leads) == 0:
+		leads = append(leads, newLead(table, ""))
 	}
 	return leads
 }
 
-// unfinished is the lead that has to be sorted, since its index is in the order that lanes need.
+func (f Selection) byType(types ...string) lead {
+	l := newLead("events", "")
+	if len(types) == 1 {
+		l.seek.add("type = ?", types[0])
+	} else {
+		l.unsorted = true
+		for _, name := range types {
+			l.types = append(l.types, name)
+		}
+	}
+	l.sift.addIf(f.Endpoint != 0, "+stream = (SELECT stream FROM endpoints WHERE key = ?)", f.Endpoint)
+	l.sift.addIf(f.Endpoint == 0 && f.Stream != 0, "+stream = ?", f.Stream)
+	return l
+}
+
+// unfinished has to be read whole, since its index is in the order that lanes need.
 func (f Selection) unfinished() lead {
 	l := newLead("deliveries", "due IS NOT NULL")
 	l.key, l.unsorted = "+event", true
@@ -82,80 +107,69 @@ func (f Selection) unfinished() lead {
 	return l
 }
 
-// lead chooses the lead whose entries are furthest apart. With no filter to go by, that is the whole table.
-func (f Selection) lead(ctx context.Context, h handle, table string, status client.Status) (lead, error) {
-	leads, best := f.leads(status), newLead(table, "")
-	if status == client.Pending && f.Reason == "" {
-		best = f.unfinished()
-	} else if len(leads) == 1 {
-		return leads[0].within(f), nil
-	}
-	widest := int64(-1)
-	for _, l := range leads {
-		newest, span, err := l.within(f).probe(ctx, h)
-		if err != nil || span == endless {
-			return l.within(f), err
-		} else if span > widest && !best.unsorted {
-			best, widest = l, span
-		}
-		f.Before = newest + 1 // what one lead lacks, the others can skip
-	}
-	return best.within(f), nil
-}
-
-// within keeps a lead to the time that f selects.
-func (l lead) within(f Selection) lead {
-	l.seek.addIf(f.From != 0, l.key+" >= ?", f.From)
-	l.seek.addIf(f.Before != 0, l.key+" < ?", f.Before)
+// within keeps a lead to a range of keys, which 0 leaves open.
+func (l lead) within(from, before int64) lead {
+	l.seek = l.seek.after(nil)
+	l.seek.addIf(from != 0, l.key+" >= ?", from)
+	l.seek.addIf(before != 0, l.key+" < ?", before)
 	return l
 }
 
-// probe returns a lead's first key, and the span of keys that a few milliseconds of following it would cover: endless, if that is all.
-func (l lead) probe(ctx context.Context, h handle) (newest, span int64, err error) {
-	entries, found := 1000, 0
-	if len(l.sift.conditions) > 0 { // most need no look-up
-		entries *= 10
+// entries selects the keys of a lead's events, in some order.
+func (l lead) entries(selection, order string) (string, []any) {
+	w := where{slices.Concat(l.seek.conditions, l.sift.conditions), slices.Concat(l.seek.args, l.sift.args)}
+	w.addIf(l.types != nil, "type IN (?"+strings.Repeat(", ?", max(len(l.types)-1, 0))+")", l.types...)
+	if l.unsorted { // or a planner would walk the table, to be spared the sorting
+		selection += " +"
 	}
-	err = h.row(ctx, `SELECT count(*), coalesce(max(event), 0), coalesce(max(event) - min(event), 0) FROM (SELECT `+l.key+` AS event FROM `+l.table+l.seek.String()+
-		` ORDER BY 1 DESC LIMIT `+strconv.Itoa(entries)+`) c`, l.seek.args...).Scan(&found, &newest, &span)
-	if found < entries {
-		span = endless
-	}
-	return newest, span, err
+	return selection + " " + l.key + " AS event FROM " + l.table + w.String() + " ORDER BY 1" + order, w.args
 }
 
 const (
 	newestFirst = " DESC"
 	oldestFirst = ""
-	endless     = math.MaxInt64
 )
 
 // from starts a query with the lead as the table c. Its LIMIT keeps the planners from merging it into the join.
-func (l lead) from(order string, limit int64) (string, []any) {
-	w := where{slices.Concat(l.seek.conditions, l.sift.conditions), slices.Concat(l.seek.args, l.sift.args)}
-	return ` FROM (SELECT DISTINCT ` + l.key + ` AS event FROM ` + l.table + w.String() + ` ORDER BY 1` + order + ` LIMIT ` + strconv.FormatInt(limit, 10) + `) c`, w.args
+func (l lead) from(order string) (string, []any) {
+	query, args := l.entries("SELECT DISTINCT", order)
+	return ` FROM (` + query + ` LIMIT 9223372036854775807) c`, args
 }
 
-// follow reads a page of events or deliveries. read gets the start of its FROM clause, with the arguments for that.
-func follow[T any](ctx context.Context, s *Store, f Selection, page Page, table string, status client.Status,
-	read func(h handle, from string, args []any) (client.List[T], error)) (found client.List[T], err error) {
-	if last := page.before[0]; last != 0 && last < math.MaxInt64 && (f.Before == 0 || last < f.Before) {
-		f.Before = last + 1
+// A stretch of a lead takes a few milliseconds: it has this many entries to look up, and ten times as many to sift.
+const stretch = 1000
+
+// reach returns the key at which a lead's newest stretch within f ends, or 0 if it has no more than that.
+func (l lead) reach(ctx context.Context, h handle, f Selection) (floor int64, err error) {
+	if l.single {
+		return 0, nil
 	}
-	err = s.dialect.steered(ctx, func(h handle) error {
-		l, err := f.lead(ctx, h, table, status)
-		if err != nil {
-			return err
+	if len(l.sift.conditions) > 0 || l.types != nil {
+		part := lead{table: l.table, key: l.key, seek: l.seek}.within(f.From, f.Before)
+		part.seek.addIf(l.types != nil, "type = types.column1")
+		query, args := part.entries("SELECT", newestFirst)
+		query = `SELECT coalesce(max((` + query + ` LIMIT 1 OFFSET ` + strconv.Itoa(10*stretch/max(len(l.types), 1)) + `)), 0)`
+		if l.types != nil {
+			query += ` FROM (VALUES (?)` + strings.Repeat(", (?)", len(l.types)-1) + `) types`
 		}
-		if l.unsorted { // picking the newest is quicker than sorting them all, and mostly enough
-			from, args := l.from(newestFirst, 1000)
-			if found, err = read(h, from, args); err != nil || found.NextCursor != "" {
-				return err
-			}
+		if floor, err = scanValue[int64](h.row(ctx, query, append(args, l.types...)...)); err != nil {
+			return 0, err
 		}
-		from, args := l.from(newestFirst, endless)
-		found, err = read(h, from, args)
-		return err
-	})
-	return found, err
+	}
+	query, args := l.within(max(f.From, floor), f.Before).entries("SELECT", newestFirst)
+	last, err := scanValue[int64](h.row(ctx, `SELECT coalesce((`+query+` LIMIT 1 OFFSET `+strconv.Itoa(stretch)+`), 0)`, args...))
+	return max(floor, last), err
+}
+
+// furthest chooses the lead whose newest stretch reaches furthest back, and returns that reach.
+func (f Selection) furthest(ctx context.Context, h handle, leads []lead) (best lead, floor int64, err error) {
+	for i, l := range leads {
+		reach, err := l.reach(ctx, h, f)
+		if err != nil || reach == 0 {
+			return l, 0, err
+		} else if i == 0 || reach < floor {
+			best, floor = l, reach
+		}
+	}
+	return best, floor, nil
 }

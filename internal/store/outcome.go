@@ -97,7 +97,7 @@ func (o *Outcome) tried() bool {
 }
 
 func (s *Store) outcomeSteps(outcomes []*Outcome) []step {
-	var slow, leased, turns, outputs [][]any
+	var slow, dead, leased, turns, outputs [][]any
 	settled, attempts := make([][]any, 0, len(outcomes)), make([][]any, 0, len(outcomes))
 	for _, o := range outcomes {
 		d, a, v := o.Delivery, &o.Attempt, o.Verdict
@@ -121,14 +121,17 @@ func (s *Store) outcomeSteps(outcomes []*Outcome) []step {
 				attempts = append(attempts, []any{d.Event, d.Endpoint.Key, d.Attempts + 1, a.StartedAt.UnixMilli(), a.Duration.Milliseconds(),
 					a.StatusCode, a.Error, s.sealExchange(a, d.Endpoint.Key)})
 			}
+			if v.Status == client.Failed {
+				dead = append(dead, []any{d.Event, d.Endpoint.Key})
+			}
 			settled = append(settled, o.asSeen(string(v.Status), v.Reason, toMillis(v.Due), failures, d.Confirmed, int(d.Shape), tried))
 		}
 		if o.Output != nil {
 			outputs = append(outputs, []any{d.Event, d.Endpoint.Key, o.Output})
 		}
 	}
-	return []step{{markProcessing, slow, anyCount}, {settleDelivery, settled, len(settled)}, {takeTurn, turns, anyCount}, {leaseDelivery, leased, len(leased)},
-		{insertAttempt, attempts, anyCount}, {saveOutput, outputs, anyCount}, healthStep(outcomes)}
+	return []step{{markProcessing, slow, anyCount}, {labelDead, dead, anyCount}, {settleDelivery, settled, len(settled)}, {takeTurn, turns, anyCount},
+		{leaseDelivery, leased, len(leased)}, {insertAttempt, attempts, anyCount}, {saveOutput, outputs, anyCount}, healthStep(outcomes)}
 }
 
 // markVoid finds the outcomes whose delivery has moved on. Of two for one delivery, the first counts.

@@ -119,7 +119,7 @@ func (w *where) String() string {
 	return " WHERE " + strings.Join(w.conditions, " AND ")
 }
 
-// Page is a checked client.Page. A cursor is the key of the last row shown, which
+// Page is a checked client.Page. A cursor is the key of the last row shown or searched, which
 // for a delivery has two parts.
 type Page struct {
 	limit  int
@@ -127,6 +127,10 @@ type Page struct {
 }
 
 type position [2]int64
+
+func (p position) cursor() string {
+	return strconv.FormatInt(p[0], 36) + "-" + strconv.FormatInt(p[1], 36)
+}
 
 // ParsePage checks a limit and a cursor.
 func ParsePage(p client.Page) (Page, error) {
@@ -160,7 +164,7 @@ func list[T any](ctx context.Context, h handle, p Page, query string, w where, k
 	var last position
 	err := h.each(ctx, func(row scanner) error {
 		if len(page.Items) == p.limit {
-			page.NextCursor = strconv.FormatInt(last[0], 36) + "-" + strconv.FormatInt(last[1], 36)
+			page.NextCursor = last.cursor()
 			return nil
 		}
 		item, err := scan(row, &last)

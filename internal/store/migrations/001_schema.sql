@@ -145,6 +145,8 @@ CREATE TABLE deliveries (
     confirmed  BOOLEAN NOT NULL DEFAULT FALSE,
     status     TEXT NOT NULL DEFAULT 'PENDING',
     reason     TEXT NOT NULL DEFAULT '',
+    type       TEXT,  -- these two are copied from the event when it fails,
+    channels   TEXT,  -- so that dead letters are counted from one index
     PRIMARY KEY (event, endpoint)
 ) {clustered};
 CREATE INDEX deliveries_by_endpoint ON deliveries (endpoint, event);
@@ -152,7 +154,7 @@ CREATE INDEX deliveries_unfinished ON deliveries (endpoint, line, place, due, ev
 -- A delivery that succeeds at once never enters these.
 CREATE INDEX deliveries_by_status ON deliveries (status, event, endpoint) WHERE status <> 'PENDING' AND status <> 'COMPLETED';
 CREATE INDEX deliveries_by_reason ON deliveries (reason, event, endpoint, status) WHERE reason <> '';
-CREATE INDEX dead_letter_groups ON deliveries (endpoint, reason, event) WHERE status = 'FAILED';
+CREATE INDEX dead_letter_groups ON deliveries (endpoint, reason, event, type, channels) WHERE status = 'FAILED';
 CREATE INDEX dead_letters_by_endpoint ON deliveries (endpoint, event) WHERE status = 'FAILED';
 
 CREATE TABLE attempts (
