@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -17,19 +20,22 @@ const (
 )
 
 type listsCmd struct {
-	Lineup lineup   `embed:""`
-	Events int      `default:"5000000" help:"Events in the store."`
-	Keep   string   `type:"path" placeholder:"DIR" help:"Keep the filled store here, and use the one that is here already."`
-	Rounds int      `default:"3" help:"Requests for each path, of which the median counts."`
-	Path   []string `sep:"none" help:"Another path to time; may repeat. {event} and {delivery} become ids."`
-	Header []string `short:"H" sep:"none" help:"A header for those paths, in place of the admin's; may repeat. {token} becomes the admin token."`
+	Lineup lineup         `embed:""`
+	Events int            `default:"5000000" help:"Events in the store."`
+	Keep   string         `type:"path" placeholder:"DIR" help:"Keep the filled store here, or use the one that is here already."`
+	Rounds int            `default:"3" help:"Requests for each path, of which the median counts."`
+	Only   *regexp.Regexp `placeholder:"REGEXP" help:"Time only what matches, such as '^admin /v1/events'."`
+	Path   []string       `sep:"none" help:"Another path to time, as the admin; may repeat. {event} and {delivery} become ids."`
 }
 
 // listing is a request to time.
 type listing struct {
 	who, path string
-	headers   []string
+	header    http.Header
+	live      bool // a page that a browser would go on polling
 }
+
+func (l listing) String() string { return l.who + " " + l.path }
 
 func (c *listsCmd) Run(ctx context.Context) error {
 	if c.Events < 10_000 || c.Rounds < 1 {
@@ -40,132 +46,106 @@ func (c *listsCmd) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return c.timeAll(ctx, g, listings)
-	})
-}
-
-func (c *listsCmd) listings(ctx context.Context, g *gateway) (all []listing, err error) {
-	middle := time.Now().UTC().Add(-20 * 24 * time.Hour).Format(time.RFC3339)
-	var old struct {
-		Items      []struct{ ID, EventID string }
-		NextCursor string
-	}
-	if err := g.api(ctx, http.MethodGet, "/deliveries?tenant=t0&until="+middle, "", &old); err != nil {
-		return nil, err
-	}
-	fill := strings.NewReplacer("{event}", old.Items[0].EventID, "{delivery}", old.Items[0].ID, "{cursor}", old.NextCursor, "{time}", middle, "{token}", g.token).Replace
-	add := func(who string, paths []string, headers ...string) {
-		for _, path := range paths {
-			all = append(all, listing{who, fill(path), headers})
+		listings = slices.DeleteFunc(listings, func(l listing) bool { return c.Only != nil && !c.Only.MatchString(l.String()) })
+		if len(listings) == 0 {
+			return errors.New("--only matches no request")
 		}
-	}
-	add("admin", adminPaths(), "Authorization: Bearer "+g.token)
-	for _, tenant := range []string{"t0", "t1", "t500"} {
-		var pinned struct{ Token string }
-		if err := g.api(ctx, http.MethodPost, "/tokens", `{"name":"lists","role":"app","tenant":"`+tenant+`"}`, &pinned); err != nil {
-			return nil, err
+		if err := c.timeAll(ctx, g, listings); err != nil {
+			return err
 		}
-		add(tenant, tenantPaths(tenant), "Authorization: Bearer "+pinned.Token)
-	}
-	headers := []string{"Authorization: Bearer {token}"}
-	if len(c.Header) > 0 {
-		headers = slices.Clone(c.Header)
-	}
-	for i := range headers {
-		headers[i] = fill(headers[i])
-	}
-	add("extra", c.Path, headers...)
-	return all, nil
-}
-
-// Each filter with a common, a rare and an absent value.
-var (
-	byType           = []string{"type=common", "type=rare", "type=absent"}
-	byTime           = []string{"since={time}", "until={time}", "cursor={cursor}"}
-	byEventStatus    = []string{"status=RECEIVED", "status=PROCESSING", "status=COMPLETED", "status=FAILED"}
-	byDeliveryStatus = []string{"status=PENDING", "status=PROCESSING", "status=COMPLETED", "status=FAILED", "status=CANCELLED"}
-	byReason         = []string{"reason=exhausted", "reason=expired", "reason=absent"}
-)
-
-// tenantPaths are those that a pinned token can ask for too.
-func tenantPaths(tenant string) []string {
-	byEndpoint := []string{"endpoint=" + tenant + "-8", "endpoint=" + tenant + "-9"}
-	return slices.Concat(
-		pairs("/v1/events", byType, byEventStatus, byTime),
-		pairs("/v1/events", []string{"idempotencyKey=key-1000", "idempotencyKey=absent"}),
-		pairs("/v1/deliveries", byType, byDeliveryStatus, byEndpoint, byReason, byTime[2:]),
-		pairs("/v1/dead-letters", byType, byEndpoint, byReason[:1]),
-		pairs("/v1/endpoints", []string{"status=active", "status=degraded", "status=paused"}),
-		pairs("/v1/stats", []string{"period=1h", "period=30d"}),
-		pairs("/v1/tenants"),
-		[]string{"/v1/endpoints/" + tenant + "-9"},
-	)
-}
-
-func adminPaths() []string {
-	return slices.Concat(
-		tenantPaths("t0"),
-		pairs("/v1/audit", []string{"token=absent", "action=absent", "subject=t0-9", "until={time}"}),
-		[]string{"/v1/status", "/v1/events/{event}", "/v1/deliveries/{delivery}", "/v1/deliveries?event={event}", "/v1/events?tenant=t0", "/v1/deliveries?tenant=t500", "/v1/events?limit=250", "/v1/deliveries?limit=250", "/v1/endpoints?limit=250"},
-	)
-}
-
-// pairs returns a path with no filter, with each value alone, and with each two values of different filters.
-func pairs(path string, filters ...[]string) []string {
-	paths := []string{path}
-	for i, values := range filters {
-		for _, value := range values {
-			paths = append(paths, path+"?"+value)
-			for _, other := range slices.Concat(filters[i+1:]...) {
-				paths = append(paths, path+"?"+value+"&"+other)
+		for _, l := range listings {
+			if l.live {
+				err = errors.Join(err, l.leaveOpen(ctx, g))
 			}
 		}
-	}
-	return paths
+		return err
+	})
 }
 
 func (c *listsCmd) timeAll(ctx context.Context, g *gateway, listings []listing) error {
 	var times []time.Duration
-	slow := 0
+	slow, short := 0, 0
 	for _, l := range listings {
-		var rounds []time.Duration
-		for range c.Rounds {
-			start := now()
-			if err := l.get(ctx, g.running[0].url); err != nil {
-				return err
-			}
-			rounds = append(rounds, now()-start)
+		rounds, reply, err := l.repeat(ctx, g, c.Rounds)
+		if err != nil {
+			return err
 		}
-		took, mark := percentile(rounds, 50), ""
+		took, marks := percentile(rounds, 50), ""
 		if times = append(times, took); took >= listGoal {
-			slow, mark = slow+1, "  SLOW"
+			slow, marks = slow+1, "  SLOW"
 		}
-		fmt.Printf("%7.1f ms  %-5s %s%s\n", milliseconds(took), l.who, l.path, mark)
+		if isShort(reply) {
+			short, marks = short+1, marks+"  SHORT"
+		}
+		fmt.Printf("%7.1f ms  best %6.1f  %s%s\n", milliseconds(took), milliseconds(slices.Min(rounds)), l, marks)
 	}
 	worst := slices.Index(times, slices.Max(times))
-	fmt.Printf("%s: %d of %d took %s or more; median %.1f ms; worst %.1f ms, for %s as %s\n", g.name, slow, len(times), listGoal,
-		milliseconds(percentile(times, 50)), milliseconds(times[worst]), listings[worst].path, listings[worst].who)
+	fmt.Printf("%s: %d of %d took %s or more; %d API pages were short; median %.1f ms; worst %.1f ms, for %s\n", g.name, slow, len(times), listGoal,
+		short, milliseconds(percentile(times, 50)), milliseconds(times[worst]), listings[worst])
 	return nil
 }
 
-func (l listing) get(ctx context.Context, server string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server+l.path, nil)
-	if err != nil {
+// isShort reports whether the server ran out of time before it had filled a page.
+func isShort(reply []byte) bool {
+	var page struct {
+		Items, Data          []struct{}
+		NextCursor, Iterator string
+	}
+	return json.Unmarshal(reply, &page) == nil && page.NextCursor+page.Iterator != "" && len(page.Items)+len(page.Data) < 50
+}
+
+var liveMark = regexp.MustCompile(`data-live(?:="(\d+)")?`)
+
+// leaveOpen measures the CPU of the polls that a page makes in a minute, at the pace of internal/web/assets/live.js.
+// They are sent one after another, so that what an idle server does in a minute is left out.
+func (l listing) leaveOpen(ctx context.Context, g *gateway) error {
+	times, page, err := l.repeat(ctx, g, 5)
+	mark := liveMark.FindSubmatch(page)
+	if err != nil || mark == nil {
+		return errors.Join(err, fmt.Errorf("%s is not live", l))
+	}
+	pause := 3 * time.Second
+	if seconds, err := strconv.Atoi(string(mark[1])); err == nil {
+		pause = time.Duration(seconds) * time.Second
+	}
+	pause = max(pause, 60*slices.Min(times))
+	polls := int((time.Minute + pause - 1) / pause)
+	nodesBefore, databaseBefore := g.cpu()
+	if _, _, err := l.repeat(ctx, g, polls); err != nil {
 		return err
 	}
-	for _, header := range l.headers {
-		name, value, _ := strings.Cut(header, ":")
-		request.Header.Add(name, strings.TrimSpace(value))
+	nodes, database := g.cpu()
+	percent := func(used time.Duration) float64 { return 100 * used.Seconds() / pause.Seconds() / float64(polls) }
+	fmt.Printf("left open: %.2f%% of a core (PostgreSQL %.2f%%) for %2d polls a minute of %s\n",
+		percent(nodes-nodesBefore+database-databaseBefore), percent(database-databaseBefore), polls, l)
+	return nil
+}
+
+// repeat returns how long each request took, and the last reply.
+func (l listing) repeat(ctx context.Context, g *gateway, n int) (times []time.Duration, reply []byte, err error) {
+	for ; n > 0 && err == nil; n-- {
+		start := now()
+		reply, err = l.get(ctx, g.running[0].url)
+		times = append(times, now()-start)
 	}
+	return times, reply, err
+}
+
+func (l listing) get(ctx context.Context, server string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server+l.path, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = l.header
 	// Not through the client, which would follow a redirect to the sign-in page and time that.
 	response, err := apiClient.Transport.RoundTrip(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s as %s: %s: %.500s", l.path, l.who, response.Status, text)
+		return nil, fmt.Errorf("%s: %s: %.500s", l, response.Status, strings.TrimSpace(string(text)))
 	}
-	return err
+	return text, err
 }

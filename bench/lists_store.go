@@ -87,15 +87,18 @@ func stopNodes(g *gateway) (err error) {
 
 // seed makes the tenants and endpoints that lists.sql expects, and the event that it multiplies.
 func seed(ctx context.Context, g *gateway) error {
-	err := g.createMany(ctx, listTenants, http.MethodPut, func(i int) (string, string) { return fmt.Sprintf("/tenants/t%d", i), "{}" })
-	if err != nil {
-		return err
+	// Changes take turns in the store, so on a busy machine many at a time would only time out.
+	put := func(path, body string) error {
+		return waitFor(ctx, "PUT "+path, func() (bool, error) { return g.api(ctx, http.MethodPut, path, body, nil) == nil, nil })
 	}
-	err = g.createMany(ctx, 10*listTenants, http.MethodPut, func(i int) (string, string) {
-		return fmt.Sprintf("/endpoints/t%d-%d", i/10, i%10), fmt.Sprintf(`{"pull":true,"tenant":"t%d"}`, i/10)
-	})
-	if err != nil {
-		return err
+	for tenant := range listTenants {
+		err := put(fmt.Sprintf("/tenants/t%d", tenant), "{}")
+		for i := 0; i < 10 && err == nil; i++ {
+			err = put(fmt.Sprintf("/endpoints/t%d-%d", tenant, i), fmt.Sprintf(`{"pull":true,"tenant":"t%d"}`, tenant))
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return errors.Join(g.api(ctx, http.MethodPost, "/endpoints/t0-9/pause", "", nil), g.api(ctx, http.MethodPost, "/events", `{"type":"common","data":1}`, nil))
 }

@@ -137,7 +137,7 @@ func (l lead) from(order string) (string, []any) {
 }
 
 // A stretch of a lead takes a few milliseconds: it has this many entries to look up, and ten times as many to sift.
-const stretch = 1000
+var stretch = 1000
 
 // reach returns the key at which a lead's newest stretch within f ends, or 0 if it has no more than that.
 func (l lead) reach(ctx context.Context, h handle, f Selection) (floor int64, err error) {

@@ -64,10 +64,11 @@ func (s *Store) RecordSlow(d *model.Delivery) { s.queue.record(&Outcome{Delivery
 
 // Where a delivery is found by its key, due is tested through coalesce. Otherwise PostgreSQL
 // may take the index of unfinished ones for tiny, and walk all of it for every row.
+// OFFSET keeps it from reading all of an endpoint's lines to answer for one.
 const unchanged = `event = @event::bigint AND endpoint = @endpoint::bigint AND generation = @generation::bigint AND attempts = @attempts::bigint
 	AND coalesce(due, 0) > 0 AND (@lease::bigint = 0 OR EXISTS (SELECT 1 FROM nodes WHERE key = @lease))
 	AND (line = 0 OR NOT EXISTS (SELECT 1 FROM deliveries leased WHERE leased.endpoint = @endpoint AND leased.line = deliveries.line
-		AND leased.place = 0 AND leased.due IS NOT NULL AND leased.event <> @event))`
+		AND leased.place = 0 AND leased.due IS NOT NULL AND leased.event <> @event LIMIT 1 OFFSET 0))`
 
 var (
 	markProcessing = newBulk(`UPDATE deliveries SET status = 'PROCESSING' WHERE ` + unchanged)
