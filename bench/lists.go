@@ -66,6 +66,7 @@ func (c *listsCmd) timeAll(ctx context.Context, g *gateway, listings []listing) 
 	var times []time.Duration
 	slow, short := 0, 0
 	for _, l := range listings {
+		before := g.totalCPU()
 		rounds, reply, err := l.repeat(ctx, g, c.Rounds)
 		if err != nil {
 			return err
@@ -77,12 +78,17 @@ func (c *listsCmd) timeAll(ctx context.Context, g *gateway, listings []listing) 
 		if isShort(reply) {
 			short, marks = short+1, marks+"  SHORT"
 		}
-		fmt.Printf("%7.1f ms  best %6.1f  %s%s\n", milliseconds(took), milliseconds(slices.Min(rounds)), l, marks)
+		fmt.Printf("%7.1f ms  CPU %4.0f  %s%s\n", milliseconds(took), milliseconds(g.totalCPU()-before)/float64(c.Rounds), l, marks)
 	}
 	worst := slices.Index(times, slices.Max(times))
 	fmt.Printf("%s: %d of %d took %s or more; %d API pages were short; median %.1f ms; worst %.1f ms, for %s\n", g.name, slow, len(times), listGoal,
 		short, milliseconds(percentile(times, 50)), milliseconds(times[worst]), listings[worst])
 	return nil
+}
+
+func (g *gateway) totalCPU() time.Duration {
+	nodes, database := g.cpu()
+	return nodes + database
 }
 
 // isShort reports whether the server ran out of time before it had filled a page.
