@@ -142,8 +142,7 @@ func TestConnectionsAreReused(t *testing.T) {
 	for range 30 {
 		mustPost(t, c, s.URL)
 	}
-	// On a busy machine net/http gives up the odd connection whose write it has not yet seen end.
-	if s.connections.Load() > 5 {
+	if s.connections.Load() != 1 {
 		t.Errorf("30 requests took %d connections", s.connections.Load())
 	}
 }

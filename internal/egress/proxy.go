@@ -27,8 +27,6 @@ func ParseProxy(text string) (*url.URL, error) {
 // dialThrough resolves the name here, and has the proxy connect to an address that
 // passed the check. Given the name, the proxy could be led anywhere.
 func dialThrough(ctx context.Context, proxy *url.URL, address string, check func(netip.Addr) error) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-	defer cancel()
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
