@@ -21,6 +21,7 @@ import (
 type sqlite struct {
 	writer, readers, urgent *sql.DB
 	statements              map[*sql.DB]map[*bulk]*sql.Stmt
+	direct                  direct
 }
 
 func openSQLite(path string) (*sqlite, error) {
@@ -33,11 +34,12 @@ func openSQLite(path string) (*sqlite, error) {
 	d := &sqlite{statements: map[*sql.DB]map[*bulk]*sql.Stmt{}}
 	var failed error
 	open := func(connections int, pragmas string) *sql.DB {
-		db, err := driver.Open(path, func(c *sqlite3.Conn) error {
+		db, err := driver.Open(fileURI(path, "psow=1&vfs="+gatheringVFS), func(c *sqlite3.Conn) error {
+			forgetOnRollback(c)
 			// Without this, a statement whose plan could depend on a parameter is compiled again for every row.
 			_, err := c.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
 			return cmp.Or(err, c.Exec(`PRAGMA busy_timeout = 5000;`+pragmas))
-		})
+		}, closeStatements)
 		if failed = cmp.Or(failed, err); err == nil {
 			db.SetMaxOpenConns(connections)
 			db.SetMaxIdleConns(connections)
@@ -59,11 +61,8 @@ func (d *sqlite) migrate(ctx context.Context, then func() error) error {
 		return err
 	}
 	for _, b := range bulks {
-		query := parameter.ReplaceAllStringFunc(b.sql, func(name string) string {
-			return "?" + strconv.Itoa(1+slices.Index(b.names, name[1:]))
-		})
 		for db, statements := range d.statements {
-			if statements[b], err = db.PrepareContext(ctx, query); err != nil {
+			if statements[b], err = db.PrepareContext(ctx, numbered(b)); err != nil {
 				return err
 			}
 		}
@@ -73,21 +72,6 @@ func (d *sqlite) migrate(ctx context.Context, then func() error) error {
 
 func (d *sqlite) begin(ctx context.Context, _ int64) (*sql.Tx, error) {
 	return d.writer.BeginTx(ctx, nil)
-}
-
-func (d *sqlite) run(ctx context.Context, _ int64, steps []step) error {
-	tx, err := d.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
-	for _, s := range steps {
-		// The transaction watches ctx, which spares each statement from doing so.
-		if err := s.check(d.execBulk(context.Background(), handle{tx, d}, s.bulk, s.rows)); err != nil {
-			return err
-		}
-	}
-	return tx.Commit()
 }
 
 func (d *sqlite) steered(_ context.Context, read func(handle) error) error {
@@ -164,4 +148,11 @@ func (*sqlite) blamesData(err error) bool {
 // The writer goes last, since the last connection folds the WAL into the file.
 func (d *sqlite) close() error {
 	return errors.Join(d.readers.Close(), d.urgent.Close(), d.writer.Close())
+}
+
+// numbered rewrites a statement's parameters as ?1, ?2 and so on.
+func numbered(b *bulk) string {
+	return parameter.ReplaceAllStringFunc(b.sql, func(name string) string {
+		return "?" + strconv.Itoa(1+slices.Index(b.names, name[1:]))
+	})
 }
