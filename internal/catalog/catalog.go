@@ -1,10 +1,14 @@
 // Package catalog keeps the configuration in memory, so that publishing and
-// sending cost no query. It loads a stream when it is first used.
+// sending cost no query. It loads a stream when it is first used, and of a large
+// one only the endpoints that get events.
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -21,8 +25,11 @@ const patience = 5 * time.Second
 // Stream is a stream at one version, with its endpoints at that version or a later one.
 type Stream struct {
 	*model.Stream
-	*model.Subscriptions
+	subscriptions *subscriptions // guarded by the catalog's lock, and shared by the stream's versions
 }
+
+// A stream with up to so many endpoints has them all in memory.
+const fewEndpoints = 16
 
 type name struct {
 	kind model.Kind
@@ -108,13 +115,38 @@ func (c *Catalog) Endpoint(ctx context.Context, key int64) (*model.Endpoint, err
 	if endpoint != nil || err != nil {
 		return endpoint, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if endpoint, err = c.store.EndpointByKey(ctx, key); err != nil || endpoint.Removed {
-		return endpoint, err
+	loaded, err := c.loadEndpoints(ctx, []int64{key})
+	if err != nil || len(loaded) == 0 {
+		return nil, cmp.Or(err, model.NotFound("endpoint", strconv.FormatInt(key, 10)))
 	}
-	_, err = c.ensure(ctx, endpoint.Stream)
-	return endpoint, err
+	return loaded[0], nil
+}
+
+// Route gives an event the endpoints of its stream that want it.
+func (c *Catalog) Route(ctx context.Context, stream *Stream, event *model.Event) error {
+	c.mu.RLock()
+	keys := stream.subscriptions.match(event.Type)
+	found, missing := make([]*model.Endpoint, 0, len(keys)), keys[:0]
+	for _, key := range keys {
+		if endpoint := c.endpoints[key]; endpoint != nil {
+			found = append(found, endpoint)
+		} else {
+			missing = append(missing, key)
+		}
+	}
+	c.mu.RUnlock()
+	if len(missing) > 0 {
+		loaded, err := c.loadEndpoints(ctx, missing)
+		if err != nil {
+			return err
+		}
+		found = append(found, loaded...)
+	}
+	// One that was loaded by itself can be newer than the subscriptions.
+	event.Endpoints = slices.DeleteFunc(found, func(e *model.Endpoint) bool {
+		return !e.Hears(event.Channels) || e.Version > stream.Version && (e.Removed || e.Disabled || !model.Wants(e.EventTypes, event.Type))
+	})
+	return nil
 }
 
 // EventType finds an entry of the catalogue, or nil.
@@ -156,119 +188,5 @@ func cached[K comparable, V any](ctx context.Context, c *Catalog, m map[K]*V, ke
 		if err := c.refresh(ctx, time.Now().Add(-maxAge/2)); err != nil {
 			return nil, fmt.Errorf("refreshing the configuration: %w", err)
 		}
-	}
-}
-
-// exclusively runs load with the right to read streams.
-func (c *Catalog) exclusively(ctx context.Context, load func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	select {
-	case c.loading <- struct{}{}:
-		defer func() { <-c.loading }()
-		return load(ctx)
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// refresh takes in every change that committed before since.
-func (c *Catalog) refresh(ctx context.Context, since time.Time) error {
-	return c.exclusively(ctx, func(ctx context.Context) error {
-		c.mu.RLock()
-		known, done := c.version, c.refreshed.After(since)
-		c.mu.RUnlock()
-		if done {
-			return nil
-		}
-		started := time.Now()
-		version, typesVersion, err := c.store.Version(ctx)
-		if err == nil && typesVersion != c.typesVersion {
-			err = c.loadTypes(ctx, typesVersion)
-		}
-		if err == nil && version != known && len(c.streams) > 0 {
-			err = c.reload(ctx, known)
-		}
-		if err != nil {
-			return err
-		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if version != known {
-			clear(c.tokens)
-		}
-		c.version, c.refreshed = version, started
-		return nil
-	})
-}
-
-func (c *Catalog) loadTypes(ctx context.Context, version int64) error {
-	all, err := c.store.AllEventTypes(ctx)
-	if err != nil {
-		return err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	clear(c.types)
-	for _, entry := range all {
-		c.types[entry.Name] = model.NewEventType(entry)
-	}
-	c.typesVersion = version
-	return nil
-}
-
-func (c *Catalog) reload(ctx context.Context, after int64) error {
-	changed, err := c.store.ChangedStreams(ctx, after)
-	for _, key := range changed {
-		if err == nil && c.streams[key] != nil {
-			_, err = c.load(ctx, key)
-		}
-	}
-	return err
-}
-
-func (c *Catalog) ensure(ctx context.Context, key int64) (stream *Stream, err error) {
-	err = c.exclusively(ctx, func(ctx context.Context) error {
-		if stream = c.streams[key]; stream == nil {
-			stream, err = c.load(ctx, key)
-		}
-		return err
-	})
-	return stream, err
-}
-
-// load reads a stream, and those of its endpoints that changed since it was last read.
-func (c *Catalog) load(ctx context.Context, key int64) (*Stream, error) {
-	stream, after := &Stream{Subscriptions: &model.Subscriptions{}}, int64(0)
-	if old := c.streams[key]; old != nil {
-		stream.Subscriptions, after = old.Subscriptions, old.Version
-	}
-	var err error
-	if stream.Stream, err = c.store.StreamByKey(ctx, key); err != nil {
-		return nil, err
-	}
-	changed, err := c.store.ChangedEndpoints(ctx, key, after)
-	if err != nil {
-		return nil, err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, endpoint := range changed {
-		stream.Replace(c.endpoints[endpoint.Key], endpoint)
-		put(c.endpoints, endpoint.Key, endpoint, endpoint.Removed)
-	}
-	put(c.streams, key, stream, stream.Removed)
-	// The id of a removed stream may belong to a new one by now.
-	if id := (name{stream.Kind, stream.ID}); c.byName[id] == nil || c.byName[id].Key <= key {
-		put(c.byName, id, stream, stream.Removed)
-	}
-	return stream, nil
-}
-
-func put[K comparable, V any](m map[K]V, key K, value V, removed bool) {
-	if removed {
-		delete(m, key)
-	} else {
-		m[key] = value
 	}
 }

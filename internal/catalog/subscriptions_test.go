@@ -1,6 +1,7 @@
-package model_test
+package catalog
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -14,25 +15,26 @@ func TestSubscriptionsAgreeWithANaiveMatcher(t *testing.T) {
 	types := rapid.StringMatching(`(a|b|ab)(\.(a|b|ab)){0,2}`)
 	pattern := rapid.OneOf(types, rapid.Just("*"), rapid.Map(types, func(name string) string { return name + ".*" }))
 	rapid.Check(t, func(t *rapid.T) {
-		all := rapid.SliceOfN(rapid.SliceOfNDistinct(pattern, 0, 4, rapid.ID), 0, 12).Draw(t, "endpoints")
-		subscriptions := &model.Subscriptions{}
-		for key, patterns := range all {
-			subscriptions.Replace(nil, &model.Endpoint{Key: int64(key), EndpointConfig: model.EndpointConfig{EventTypes: patterns}})
-		}
-		for _, eventType := range rapid.SliceOfN(types, 10, 10).Draw(t, "types") {
-			var got, want []int64
-			for key, patterns := range all {
-				if len(patterns) == 0 || slices.ContainsFunc(patterns, func(p string) bool {
-					return p == eventType || strings.HasSuffix(p, "*") && strings.HasPrefix(eventType, p[:len(p)-1])
-				}) {
-					want = append(want, int64(key))
+		var s subscriptions
+		all := map[int64]*model.Endpoint{}
+		for range 5 {
+			var changed []*model.Endpoint
+			for _, key := range rapid.SliceOfNDistinct(rapid.Int64Range(1, 12), 0, 6, rapid.ID).Draw(t, "keys") {
+				all[key] = &model.Endpoint{Key: key, Removed: rapid.IntRange(0, 5).Draw(t, "removed") == 5, Disabled: rapid.IntRange(0, 5).Draw(t, "disabled") == 5,
+					EndpointConfig: model.EndpointConfig{EventTypes: rapid.SliceOfN(pattern, 0, 4).Draw(t, "patterns")}}
+				changed = append(changed, all[key])
+			}
+			s.update(changed)
+			for _, eventType := range rapid.SliceOfN(types, 5, 5).Draw(t, "types") {
+				want := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(key int64) bool {
+					e := all[key]
+					return e.Removed || e.Disabled || len(e.EventTypes) > 0 && !slices.ContainsFunc(e.EventTypes, func(p string) bool {
+						return p == eventType || strings.HasSuffix(p, "*") && strings.HasPrefix(eventType, p[:len(p)-1])
+					})
+				})
+				if got := s.match(eventType); !slices.Equal(got, want) {
+					t.Fatalf("%s: got %v, want %v", eventType, got, want)
 				}
-			}
-			for _, endpoint := range subscriptions.Match(eventType) {
-				got = append(got, endpoint.Key)
-			}
-			if !slices.Equal(got, want) {
-				t.Fatalf("%s: got %v, want %v", eventType, got, want)
 			}
 		}
 	})

@@ -57,7 +57,10 @@ func (g *Gateway) raise(ctx context.Context, alerts []alert) error {
 			data, _ := json.Marshal(a.Alert) // strings and numbers
 			key, id := g.Store.NewEventID()
 			event := model.NewEvent(key, id, stream.Stream, &client.Publication{Type: a.eventType, Data: data})
-			event.IdempotencyKey, event.Digest, event.Endpoints = a.eventType+" "+a.key, []byte{}, stream.Match(a.eventType)
+			event.IdempotencyKey, event.Digest = a.eventType+" "+a.key, []byte{}
+			if err := g.Catalog.Route(ctx, stream, event); err != nil {
+				return nil, err
+			}
 			events = append(events, event)
 		}
 		return events, nil

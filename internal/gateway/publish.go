@@ -69,7 +69,9 @@ func (g *Gateway) fanOut(ctx context.Context, who *model.Token, all []client.Pub
 		}
 		key, id := g.Store.NewEventID()
 		events[i] = model.NewEvent(key, id, stream.Stream, p)
-		events[i].Endpoints = model.Listening(stream.Match(p.Type), p.Channels)
+		if err := g.Catalog.Route(ctx, stream, events[i]); err != nil {
+			return nil, err
+		}
 		if deliveries += len(events[i].Endpoints); deliveries > maxBatchDeliveries && i > 0 {
 			return nil, model.Refuse(http.StatusRequestEntityTooLarge, "events", "make over 100,000 deliveries; split the batch before events[%d]", i)
 		}

@@ -35,8 +35,7 @@ func (g *Gateway) Receive(ctx context.Context, id string, req signature.Request)
 		}
 		key, id := g.Store.NewEventID()
 		event := model.NewReceivedEvent(key, id, source, req, webhook)
-		event.Endpoints = stream.Match(event.Type)
-		return []*model.Event{event}, nil
+		return []*model.Event{event}, g.Catalog.Route(ctx, stream, event)
 	})
 	if err != nil && !errors.Is(err, errHandshake) {
 		return webhook, receipt, err

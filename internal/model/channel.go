@@ -18,14 +18,7 @@ func checkChannels(channels []string) error {
 	return nil
 }
 
-// Listening returns the endpoints that get an event on these channels: those with no
-// channels, and those that share one with it. It leaves its argument as it is.
-func Listening(endpoints []*Endpoint, channels []string) []*Endpoint {
-	deaf := func(e *Endpoint) bool {
-		return len(e.Channels) > 0 && !slices.ContainsFunc(e.Channels, func(name string) bool { return slices.Contains(channels, name) })
-	}
-	if !slices.ContainsFunc(endpoints, deaf) {
-		return endpoints
-	}
-	return slices.DeleteFunc(slices.Clone(endpoints), deaf)
+// Hears reports whether the endpoint gets an event on these channels: it has none, or shares one with it.
+func (e *Endpoint) Hears(channels []string) bool {
+	return len(e.Channels) == 0 || slices.ContainsFunc(e.Channels, func(name string) bool { return slices.Contains(channels, name) })
 }

@@ -55,6 +55,22 @@ func (s *Store) EndpointByKey(ctx context.Context, key int64) (*model.Endpoint, 
 	return s.scanEndpoint(s.urgent.row(ctx, `SELECT `+endpointColumns+` FROM endpoints p WHERE key = ?`, key))
 }
 
+var selectEndpoint = newBulk(`SELECT ` + endpointColumns + ` FROM endpoints p WHERE key = @key::bigint`)
+
+// EndpointsByKey finds endpoints, even those that were removed.
+func (s *Store) EndpointsByKey(ctx context.Context, keys []int64) (found []*model.Endpoint, err error) {
+	rows := make([][]any, len(keys))
+	for i, key := range keys {
+		rows[i] = []any{key}
+	}
+	err = selectEndpoint.query(ctx, s.urgent, rows, func(row scanner) error {
+		e, err := s.scanEndpoint(row)
+		found = append(found, e)
+		return err
+	})
+	return found, err
+}
+
 // ChangedEndpoints returns a stream's endpoints that changed after a version, or for 0 all that it has.
 func (s *Store) ChangedEndpoints(ctx context.Context, stream, after int64) ([]*model.Endpoint, error) {
 	var w where
