@@ -2,11 +2,10 @@ package model
 
 import (
 	"bytes"
+	jsonv1 "encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 
 	"github.com/surehook/surehook/client"
 )
@@ -22,13 +20,9 @@ import (
 // TimeLayout is how times go out, in UTC.
 const TimeLayout = "2006-01-02T15:04:05.000Z07:00"
 
-var (
-	// Lone surrogate escapes are valid JSON, but only this option lets them through.
-	strict = json.JoinOptions(json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true),
-		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(decodeTime), json.UnmarshalFromFunc(decodeScheme), json.UnmarshalFromFunc(decodeEvents))))
-
-	insideData = regexp.MustCompile(`^((/events/\d+)?/data|/payload)/`) // payload is Svix's name for it
-)
+// Lone surrogate escapes are valid JSON, but only AllowInvalidUTF8 lets them through.
+var strict = json.JoinOptions(json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true), json.WithUnmarshalers(json.JoinUnmarshalers(
+	json.UnmarshalFromFunc(decodeData), json.UnmarshalFromFunc(decodeTime), json.UnmarshalFromFunc(decodeScheme), json.UnmarshalFromFunc(decodeEvents))))
 
 // Decode reads a user's JSON into v, over what v holds already. A mistake is a
 // Refusal that names the field. No text at all reads as {}.
@@ -40,32 +34,8 @@ func Decode(text []byte, v any) error {
 	if !utf8.Valid(text) {
 		return Refuse(http.StatusBadRequest, "", "the JSON is not UTF-8; save or encode it as UTF-8")
 	}
-	err := json.Unmarshal(text, v, strict)
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) && insideData.MatchString(string(syntax.JSONPointer)) {
-		// A name given twice is the publisher's own affair inside data.
-		if err = json.Unmarshal(text, v, strict, jsontext.AllowDuplicateNames(true)); err == nil {
-			return checkRepeats(gjson.ParseBytes(text))
-		}
-	}
-	if err != nil {
+	if err := json.Unmarshal(text, v, strict); err != nil {
 		return explain(text, err)
-	}
-	return nil
-}
-
-// checkRepeats looks for a name given twice in an event or a batch, outside the data.
-func checkRepeats(object gjson.Result) error {
-	seen := map[string]bool{}
-	for name := range object.ForEach {
-		if seen[name.Str] {
-			return Invalid(name.Str, "is given twice; keep one")
-		}
-		seen[name.Str] = true
-	}
-	for i, event := range object.Get("events").Array() {
-		if err := checkRepeats(event); err != nil {
-			return Within(fmt.Sprintf("events[%d]", i), err)
-		}
 	}
 	return nil
 }
@@ -144,6 +114,14 @@ func describe(t reflect.Type) string {
 	default:
 		return "an object"
 	}
+}
+
+// decodeData lets a name be given twice inside an event's data, where that is the publisher's own affair.
+func decodeData(dec *jsontext.Decoder, data *jsonv1.RawMessage) error {
+	if name := dec.StackPointer().LastToken(); name != "data" && name != "payload" { // Svix's name for it
+		return errors.ErrUnsupported // left to the usual rules
+	}
+	return json.UnmarshalDecode(dec, (*jsontext.Value)(data), jsontext.AllowDuplicateNames(true))
 }
 
 func decodeTime(dec *jsontext.Decoder, t *time.Time) (err error) {
