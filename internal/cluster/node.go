@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/surehook/surehook/internal/bell"
 	"github.com/surehook/surehook/internal/model"
 	"github.com/surehook/surehook/internal/store"
 )
@@ -46,20 +47,20 @@ type Node struct {
 	lease     int64
 	surplus   []int     // slots that it holds, but no longer sends in
 	reachedAt time.Time // since when the database has answered without a break
-	nudged    chan struct{}
+	nudged    bell.Bell
 	leaving   chan struct{}
 
 	alone    atomic.Bool // there is nobody to tell
 	mu       sync.Mutex
 	news     map[int64]bool // endpoints that have work, and whether it is urgent
 	told     int            // how often since the last message
-	haveNews chan struct{}
+	haveNews bell.Bell
 }
 
 // Join registers a node, which holds no slots until it runs.
 func Join(ctx context.Context, s *store.Store, lanes Lanes, name string, log *slog.Logger) (n *Node, err error) {
-	n = &Node{store: s, lanes: lanes, log: log, name: name, nudged: make(chan struct{}, 1), leaving: make(chan struct{}),
-		news: map[int64]bool{}, haveNews: make(chan struct{}, 1)}
+	n = &Node{store: s, lanes: lanes, log: log, name: name, leaving: make(chan struct{}),
+		news: map[int64]bool{}}
 	n.lease, err = s.Join(ctx, name)
 	return n, err
 }
@@ -67,7 +68,7 @@ func Join(ctx context.Context, s *store.Store, lanes Lanes, name string, log *sl
 // Drain has the node hand over each slot as soon as nothing is in flight on it.
 func (n *Node) Drain() {
 	close(n.leaving)
-	raise(n.nudged)
+	n.nudged.Ring()
 }
 
 // Run keeps the node's lease and its share of the slots until ctx ends, and then leaves.
@@ -96,7 +97,7 @@ func (n *Node) Run(ctx context.Context) {
 		}
 		select {
 		case <-time.After(wait):
-		case <-n.nudged:
+		case <-n.nudged.Rung():
 		case <-ctx.Done():
 		}
 	}
@@ -152,11 +153,4 @@ func (n *Node) beat(ctx context.Context) (settled bool, err error) {
 		n.nudgeOthers(ctx)
 	}
 	return len(held) == share, nil
-}
-
-func raise(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
 }

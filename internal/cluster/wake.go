@@ -31,13 +31,13 @@ func (n *Node) Tell(endpoint int64, urgent bool) {
 	n.news[endpoint] = n.news[endpoint] || urgent
 	n.told++
 	n.mu.Unlock()
-	raise(n.haveNews)
+	n.haveNews.Ring()
 }
 
 func (n *Node) speak(ctx context.Context) {
 	for {
 		select {
-		case <-n.haveNews:
+		case <-n.haveNews.Rung():
 		case <-ctx.Done():
 			return
 		}
@@ -88,7 +88,7 @@ func (n *Node) hear(message string) {
 	case "":
 		n.lanes.Listening(true)
 	case nudge:
-		raise(n.nudged)
+		n.nudged.Ring()
 	default:
 		for word := range strings.FieldsSeq(message) {
 			word, urgent := strings.CutSuffix(word, "!")

@@ -58,7 +58,7 @@ func TestDeadLetterKeepsTheCausesOfItsError(t *testing.T) {
 	testbed.Run(t, func(t *testing.T, s *testbed.Server) {
 		s.AddEndpoint(testbed.NewReceiver(t).Answer(raw("HTTP/1.1 fine\r\n\r\n")).URL, oneAttempt)
 		d := s.AwaitDelivery(s.Publish("order.paid", `1`), client.Failed)
-		contains(t, "error", d.LastError, `connection broken: malformed HTTP status code "fine"`)
+		contains(t, "error", d.LastError, `no valid reply: malformed HTTP status code "fine"`)
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/surehook/surehook/internal/bell"
 	"github.com/surehook/surehook/internal/catalog"
 	"github.com/surehook/surehook/internal/egress"
 	"github.com/surehook/surehook/internal/metrics"
@@ -48,8 +49,9 @@ type Dispatcher struct {
 	movedAt  int64 // the event key of the time when slots last changed hands
 	stopping bool
 
-	wakeReader  chan struct{}
-	wakeScanner chan struct{}
+	turns       turns
+	wakeReader  bell.Bell
+	wakeScanner bell.Bell
 	chores      chan func(context.Context)
 	ending      chan struct{} // closed when pulls should stop waiting
 	workers     sync.WaitGroup
@@ -60,7 +62,7 @@ type Dispatcher struct {
 func New(s *store.Store, c *catalog.Catalog, e *egress.Client, m *metrics.Metrics, log *slog.Logger) *Dispatcher {
 	d := &Dispatcher{store: s, catalog: c, egress: e, metrics: m, log: log, logged: rate.NewLimiter(1, 20), tell: func(int64, bool) {},
 		lanes: map[int64]*lane{}, pulls: map[int64]*pullers{}, ending: make(chan struct{}), capacity: newCapacity(),
-		wakeReader: make(chan struct{}, 1), wakeScanner: make(chan struct{}, 1), chores: make(chan func(context.Context), 1024)}
+		chores: make(chan func(context.Context), 1024)}
 	d.lease.Store(everything())
 	s.OnCommit = d.handOff
 	return d
@@ -92,7 +94,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 	}
 }
 
-// Wake tells lanes that a person has given them work. One that is probing tries at once.
+// Wake tells lanes that a person has given them work. One that is probing tries within a second.
 func (d *Dispatcher) Wake(endpoints ...int64) {
 	for _, key := range endpoints {
 		d.Heard(key, true)
@@ -107,8 +109,9 @@ func (d *Dispatcher) Heard(endpoint int64, urgent bool) {
 	d.pulls[endpoint].wake()
 	if d.owns(endpoint) {
 		l := d.lane(endpoint)
-		if urgent {
-			l.probeAt = time.Time{}
+		// Each step of a bulk job is urgent, and that must not make a storm of probes.
+		if soon := l.usedAt.Add(time.Second); urgent && soon.Before(l.probeAt) {
+			l.probeAt = soon
 		}
 		l.wakeAt(time.Time{})
 	}
@@ -186,12 +189,5 @@ func (l *lane) chore(do func(context.Context) (more bool, err error)) {
 func (d *Dispatcher) warn(message string, args ...any) {
 	if d.logged.Allow() {
 		d.log.Warn(message, args...)
-	}
-}
-
-func raise(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
 	}
 }

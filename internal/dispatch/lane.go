@@ -124,7 +124,7 @@ func (l *lane) advance() {
 	if !l.reading && l.wantsRead() && l.d.owns(l.key) {
 		l.reading = true
 		l.d.toRead = append(l.d.toRead, l)
-		raise(l.d.wakeReader)
+		l.d.wakeReader.Ring()
 	}
 }
 

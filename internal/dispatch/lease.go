@@ -64,7 +64,7 @@ func (d *Dispatcher) Hold(epoch int64, slots model.SlotSet, until time.Time) {
 			l.forget()
 		}
 	}
-	raise(d.wakeScanner)
+	d.wakeScanner.Ring()
 }
 
 // Busy returns the slots with an attempt in flight, an outcome that has not committed, or a read under way.
@@ -82,7 +82,7 @@ func (d *Dispatcher) Busy() (busy model.SlotSet) {
 // Listening says whether other nodes' word arrives. If not, the store is polled more often.
 func (d *Dispatcher) Listening(listening bool) {
 	d.deaf.Store(!listening)
-	raise(d.wakeScanner)
+	d.wakeScanner.Ring()
 }
 
 func (d *Dispatcher) owns(endpoint int64) bool { return d.lease.Load().slots[model.Slot(endpoint)] }

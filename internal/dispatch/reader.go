@@ -34,7 +34,7 @@ func (d *Dispatcher) readLoop(ctx context.Context) {
 			continue
 		}
 		select {
-		case <-d.wakeReader:
+		case <-d.wakeReader.Rung():
 		case <-ctx.Done():
 		}
 	}
@@ -125,7 +125,7 @@ func (d *Dispatcher) scanLoop(ctx context.Context) {
 			pause = min(max(pause, 50*time.Since(started)), 5*time.Second)
 		}
 		select {
-		case <-d.wakeScanner:
+		case <-d.wakeScanner.Rung():
 		case <-time.After(pause):
 		case <-ctx.Done():
 		}

@@ -9,9 +9,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -88,11 +85,8 @@ func (c *Client) exchange(ctx context.Context, conn *connection, r Request) (Rep
 	} else {
 		conn.close()
 	}
-	switch {
-	case err != nil && ctx.Err() != nil:
+	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = fmt.Errorf("the receiver closed the connection without a reply: %w", io.EOF)
 	}
 	return reply, err
 }

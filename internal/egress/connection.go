@@ -137,11 +137,14 @@ func (c *connection) receive(keep int) (reply Reply, reusable bool, err error) {
 	for err == nil && res.StatusCode/100 == 1 && res.StatusCode != http.StatusSwitchingProtocols {
 		res, err = http.ReadResponse(c.reader, nil)
 	}
-	if err != nil && c.left.N == 0 {
-		err = errors.New("the reply's headers are over 64 KiB")
-	}
-	if err != nil {
-		return reply, false, err
+	switch {
+	case err == nil:
+	case c.left.N == 0:
+		return reply, false, errors.New("the reply's headers are over 64 KiB")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return reply, false, fmt.Errorf("the receiver closed the connection without a reply: %w", io.EOF)
+	default:
+		return reply, false, fmt.Errorf("no valid reply: %w", err)
 	}
 	// The body is not closed, which would read it to its end.
 	if reply = (Reply{Status: res.StatusCode, Header: res.Header}); res.Body != http.NoBody {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/bell"
 	"github.com/surehook/surehook/internal/catalog"
 	"github.com/surehook/surehook/internal/dispatch"
 	"github.com/surehook/surehook/internal/egress"
@@ -32,7 +33,7 @@ type Gateway struct {
 	NodeName   string
 	StartedAt  time.Time
 
-	jobs    signal
+	jobs    bell.Bell
 	usage   usage
 	watches sync.Map // of *sourceWatch, by the source's key
 }

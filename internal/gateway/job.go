@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/surehook/surehook/client"
@@ -77,7 +76,7 @@ func (g *Gateway) startJob(ctx context.Context, who *model.Token, kind string, s
 	if err := g.Store.AddJob(ctx, job, selection); err != nil {
 		return receipt, err
 	}
-	g.jobs.raise()
+	g.jobs.Ring()
 	receipt.JobID = job.ID
 	return receipt, nil
 }
@@ -121,7 +120,7 @@ func (g *Gateway) RunJobs(ctx context.Context) {
 			continue
 		}
 		select {
-		case <-g.jobs.raised():
+		case <-g.jobs.Rung():
 		case <-time.After(5 * time.Second):
 		case <-ctx.Done():
 		}
@@ -137,22 +136,4 @@ func (g *Gateway) stepJobs(ctx context.Context) (busy bool, err error) {
 		err = cmp.Or(err, stepErr)
 	}
 	return len(ids) > 0, err
-}
-
-// signal wakes a loop. Its zero value is ready for use.
-type signal struct {
-	once sync.Once
-	c    chan struct{}
-}
-
-func (s *signal) raised() chan struct{} {
-	s.once.Do(func() { s.c = make(chan struct{}, 1) })
-	return s.c
-}
-
-func (s *signal) raise() {
-	select {
-	case s.raised() <- struct{}{}:
-	default:
-	}
 }

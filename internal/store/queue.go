@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/surehook/surehook/internal/bell"
 	"github.com/surehook/surehook/internal/model"
 )
 
@@ -28,7 +29,7 @@ type queue struct {
 	byStream map[int64]int
 	closed   bool
 
-	ready   chan struct{}
+	ready   bell.Bell
 	stopped chan struct{}
 	failing atomic.Bool // the last commit failed
 }
@@ -50,14 +51,14 @@ type request struct {
 
 // start runs the queue. Commit answers every request, and returns the outcomes that it could not write.
 func (q *queue) start(commit func(group) []*Outcome) {
-	q.byStream, q.ready, q.stopped = map[int64]int{}, make(chan struct{}, 1), make(chan struct{})
+	q.byStream, q.stopped = map[int64]int{}, make(chan struct{})
 	go func() {
 		defer close(q.stopped)
 		var unwritten []*Outcome
 		var retry <-chan time.Time
 		for closed := false; !closed; {
 			select {
-			case <-q.ready:
+			case <-q.ready.Rung():
 			case <-retry:
 			}
 			// Whoever is ready to run may be about to join this group. On an idle server nobody is.
@@ -101,7 +102,7 @@ func (q *queue) submit(r *request) error {
 	q.gathered.requests = append(q.gathered.requests, r)
 	q.mu.Unlock()
 
-	q.signal()
+	q.ready.Ring()
 	<-r.done
 
 	q.mu.Lock()
@@ -117,20 +118,13 @@ func (q *queue) record(outcomes ...*Outcome) {
 	q.mu.Lock()
 	q.gathered.outcomes = append(q.gathered.outcomes, outcomes...)
 	q.mu.Unlock()
-	q.signal()
-}
-
-func (q *queue) signal() {
-	select {
-	case q.ready <- struct{}{}:
-	default:
-	}
+	q.ready.Ring()
 }
 
 func (q *queue) stop() {
 	q.mu.Lock()
 	q.closed = true
 	q.mu.Unlock()
-	q.signal()
+	q.ready.Ring()
 	<-q.stopped
 }
