@@ -40,7 +40,7 @@ func (p *Problem) Error() string {
 // List is one page of results, newest first.
 type List[T any] struct {
 	Items      []T    `json:"items"`
-	NextCursor string `json:"nextCursor" doc:"Pass it as cursor to get the next page. Empty on the last one."`
+	NextCursor string `json:"nextCursor" doc:"Pass it as cursor to get the next page. Empty on the last one, and only there: a page before it may be short or empty."`
 }
 
 // Page chooses a page of a list.

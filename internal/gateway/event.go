@@ -60,17 +60,51 @@ func (g *Gateway) Event(ctx context.Context, who *model.Token, id string) (clien
 		return client.Event{}, err
 	}
 	event, body, arrival, err := g.event(ctx, scope, id)
+	if err != nil {
+		return client.Event{}, err
+	}
+	return withContent(event, body, arrival), nil
+}
+
+// EventsByID is Event for the ids of a page, in a few queries. What is not found is left out.
+func (g *Gateway) EventsByID(ctx context.Context, who *model.Token, ids []string) (map[string]client.Event, error) {
+	scope, err := allow(who, toLook)
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]int64, len(ids))
+	for i, id := range ids {
+		keys[i] = model.EventKey(id)
+	}
+	events, bodies, err := g.Store.EventsByKey(ctx, scope, keys)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]client.Event{}
+	for _, event := range events {
+		if body, ok := bodies[model.EventKey(event.ID)]; ok {
+			found[event.ID] = withContent(event, body, nil)
+		} else if event, err := g.Event(ctx, who, event.ID); err == nil {
+			found[event.ID] = event
+		} else if !model.IsNotFound(err) {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func withContent(event client.Event, body []byte, arrival *model.Arrival) client.Event {
 	if arrival != nil {
 		event.Headers = map[string]string{}
 		for name, values := range arrival.Forward {
 			event.Headers[name] = strings.Join(values, ", ")
 		}
-	} else if err == nil && !event.Erased {
+	} else if !event.Erased {
 		event.CreatedAt = gjson.GetBytes(body, "createdAt").Time()
 		event.APIVersion, event.Data = gjson.GetBytes(body, "apiVersion").Str, model.DataOf(body)
 		event.ContentType = model.ContentTypeOf(body)
 	}
-	return event, err
+	return event
 }
 
 // Body is the exact bytes of an event.

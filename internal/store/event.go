@@ -40,14 +40,48 @@ const eventStatus = `(SELECT CASE
 
 // Events lists events.
 func (s *Store) Events(ctx context.Context, f Selection, page Page) (client.List[client.Event], error) {
+	// Such an event has a delivery with this status, or for PENDING one that is unfinished.
+	sign := map[client.Status]client.Status{client.Received: client.Pending, client.Processing: client.Pending, client.Failed: client.Failed}[f.Status]
+	return s.events(ctx, f, f.leads("events", sign), page)
+}
+
+// EventsByKey returns those of a page's worth of events that are in scope, with the bodies of those that are small and were published.
+func (s *Store) EventsByKey(ctx context.Context, scope Scope, keys []int64) (events []client.Event, bodies map[int64][]byte, err error) {
+	if len(keys) == 0 {
+		return nil, nil, nil
+	}
+	var args []any
+	for _, key := range keys {
+		args = append(args, key)
+	}
+	l := newLead("events", "key IN ("+marks("?", len(keys))+")", args...)
+	l.few = true
+	found, err := s.events(ctx, Selection{Scope: scope}, []lead{l}, Page{limit: len(keys)})
+	if err != nil {
+		return nil, nil, err
+	}
+	var rows [][]any
+	for _, e := range found.Items {
+		rows = append(rows, []any{model.EventKey(e.ID)})
+	}
+	bodies = map[int64][]byte{}
+	return found.Items, bodies, selectWholeBody.query(ctx, s.reader, rows, func(row scanner) error {
+		var key int64
+		var body []byte
+		err := row.Scan(&key, &body)
+		bodies[key] = body
+		return err
+	})
+}
+
+var selectWholeBody = newBulk(`SELECT key, body FROM events WHERE key = @key::bigint AND length(body) = size AND length(arrival) = 0`)
+
+func (s *Store) events(ctx context.Context, f Selection, leads []lead, page Page) (client.List[client.Event], error) {
 	w := f.streams()
 	f.narrow(&w)
 	w.add("e.key = c.event AND s.key = +e.stream")
 	w.addIf(f.Status != "", eventStatus+" = ?", f.Status)
-	// Such an event has a delivery with this status, or for PENDING one that is unfinished.
-	sign := map[client.Status]client.Status{client.Received: client.Pending, client.Processing: client.Pending, client.Failed: client.Failed}[f.Status]
-
-	return search(ctx, s, f, f.leads("events", sign), page, func(h handle, page Page, from string, args []any) (client.List[client.Event], error) {
+	return search(ctx, s, f, leads, page, func(h handle, page Page, from string, args []any) (client.List[client.Event], error) {
 		return list(ctx, h, page, `SELECT e.key, e.id, s.kind, s.id, e.type, e.idempotency_key, e.ordering_key, e.deliver_at, e.channels, e.erased, e.suspect, e.size, `+eventStatus+`,
 			coalesce((SELECT repeats FROM idempotency_keys k WHERE k.idempotency_key = e.idempotency_key AND k.stream = e.stream AND k.event = e.key), 0)`+
 			from+` CROSS JOIN events e CROSS JOIN streams s`, w.after(args), "c.event", "", scanEvent)

@@ -15,11 +15,11 @@ import (
 // choose the lead: it would have to know what is rare among the rows being paged through.
 type lead struct {
 	table, key string
-	seek       where // the part of the index to read
-	sift       where // what the index can tell of an entry
-	types      []any // if there are several, each has a part of its own
-	unsorted   bool  // the entries are not in the order of their events
-	single     bool  // it has one event at most
+	seek       where  // the part of the index to read
+	sift       where  // what the index can tell of an entry
+	types      []any  // if there are several, each has a part of its own
+	backwards  string // the order that reads the index from its end, unless that is the order of events
+	few        bool   // it has no more events than a page
 }
 
 func newLead(table, condition string, args ...any) lead {
@@ -44,12 +44,12 @@ func (f Selection) leads(table string, status client.Status) (leads []lead) {
 	if f.EventID != "" {
 		key := model.EventKey(f.EventID) // with =, PostgreSQL would forget that the lead is in order
 		l := newLead("events", "key BETWEEN ? AND ?", key, key)
-		l.single = true
+		l.few = true
 		return []lead{l}
 	} else if f.IdempotencyKey != "" {
 		l := newLead("idempotency_keys", "idempotency_key = ?", f.IdempotencyKey)
-		l.single = f.Stream != 0
-		l.seek.addIf(l.single, "stream = ?", f.Stream)
+		l.few = f.Stream != 0
+		l.seek.addIf(l.few, "stream = ?", f.Stream)
 		return []lead{l}
 	}
 	if f.Reason != "" {
@@ -88,7 +88,7 @@ func (f Selection) byType(types ...string) lead {
 	if len(types) == 1 {
 		l.seek.add("type = ?", types[0])
 	} else {
-		l.unsorted = true
+		l.backwards = "type DESC, key DESC"
 		for _, name := range types {
 			l.types = append(l.types, name)
 		}
@@ -101,7 +101,7 @@ func (f Selection) byType(types ...string) lead {
 // unfinished has to be read whole, since its index is in the order that lanes need.
 func (f Selection) unfinished() lead {
 	l := newLead("deliveries", "due IS NOT NULL")
-	l.key, l.unsorted = "+event", true
+	l.key, l.backwards = "+event", "endpoint DESC, line DESC"
 	l.seek.addIf(f.Endpoint != 0, "endpoint = ?", f.Endpoint)
 	l.seek.addIf(f.Endpoint == 0 && f.Stream != 0, ofStream, f.Stream)
 	return l
@@ -115,15 +115,27 @@ func (l lead) within(from, before int64) lead {
 	return l
 }
 
-// entries selects the keys of a lead's events, in some order.
-func (l lead) entries(selection, order string) (string, []any) {
+// entries is the end of a SELECT for the keys of a lead's events.
+func (l lead) entries() (string, []any) {
 	w := where{slices.Concat(l.seek.conditions, l.sift.conditions), slices.Concat(l.seek.args, l.sift.args)}
-	w.addIf(l.types != nil, "type IN (?"+strings.Repeat(", ?", max(len(l.types)-1, 0))+")", l.types...)
-	if l.unsorted { // or a planner would walk the table, to be spared the sorting
-		selection += " +"
+	w.addIf(l.types != nil, "type IN ("+marks("?", len(l.types))+")", l.types...)
+	if l.backwards != "" { // or a planner would walk the table, to be spared the sorting
+		l.key = "+ " + l.key
 	}
-	return selection + " " + l.key + " AS event FROM " + l.table + w.String() + " ORDER BY 1" + order, w.args
+	return l.key + " AS event FROM " + l.table + w.String(), w.args
 }
+
+// nth is an expression for the key of a lead's event that has n newer ones, or NULL.
+func (l lead) nth(h handle, n int) (string, []any) {
+	entries, args := l.entries()
+	// SQLite picks the highest keys ten times as fast if they come first.
+	if _, ok := h.dialect.(*sqlite); ok && l.backwards != "" {
+		entries = `event FROM (SELECT ` + entries + ` ORDER BY ` + l.backwards + ` LIMIT -1)`
+	}
+	return `(SELECT ` + entries + ` ORDER BY 1 DESC LIMIT 1 OFFSET ` + strconv.Itoa(n) + `)`, args
+}
+
+func marks(mark string, n int) string { return strings.Join(slices.Repeat([]string{mark}, n), ", ") }
 
 const (
 	newestFirst = " DESC"
@@ -132,8 +144,8 @@ const (
 
 // from starts a query with the lead as the table c. Its LIMIT keeps the planners from merging it into the join.
 func (l lead) from(order string) (string, []any) {
-	query, args := l.entries("SELECT DISTINCT", order)
-	return ` FROM (` + query + ` LIMIT 9223372036854775807) c`, args
+	entries, args := l.entries()
+	return ` FROM (SELECT DISTINCT ` + entries + ` ORDER BY 1` + order + ` LIMIT 9223372036854775807) c`, args
 }
 
 // A stretch of a lead takes a few milliseconds: it has this many entries to look up, and ten times as many to sift.
@@ -141,23 +153,23 @@ var stretch = 1000
 
 // reach returns the key at which a lead's newest stretch within f ends, or 0 if it has no more than that.
 func (l lead) reach(ctx context.Context, h handle, f Selection) (floor int64, err error) {
-	if l.single {
+	if l.few {
 		return 0, nil
 	}
 	if len(l.sift.conditions) > 0 || l.types != nil {
 		part := lead{table: l.table, key: l.key, seek: l.seek}.within(f.From, f.Before)
 		part.seek.addIf(l.types != nil, "type = types.column1")
-		query, args := part.entries("SELECT", newestFirst)
-		query = `SELECT coalesce(max((` + query + ` LIMIT 1 OFFSET ` + strconv.Itoa(10*stretch/max(len(l.types), 1)) + `)), 0)`
+		nth, args := part.nth(h, 10*stretch/max(len(l.types), 1))
+		query := `SELECT coalesce(max(` + nth + `), 0)`
 		if l.types != nil {
-			query += ` FROM (VALUES (?)` + strings.Repeat(", (?)", len(l.types)-1) + `) types`
+			query += ` FROM (VALUES ` + marks("(?)", len(l.types)) + `) types`
 		}
 		if floor, err = scanValue[int64](h.row(ctx, query, append(args, l.types...)...)); err != nil {
 			return 0, err
 		}
 	}
-	query, args := l.within(max(f.From, floor), f.Before).entries("SELECT", newestFirst)
-	last, err := scanValue[int64](h.row(ctx, `SELECT coalesce((`+query+` LIMIT 1 OFFSET `+strconv.Itoa(stretch)+`), 0)`, args...))
+	nth, args := l.within(max(f.From, floor), f.Before).nth(h, stretch)
+	last, err := scanValue[int64](h.row(ctx, `SELECT coalesce(`+nth+`, 0)`, args...))
 	return max(floor, last), err
 }
 
