@@ -17,39 +17,64 @@ func (g *gateway) configure(ctx context.Context) error {
 			return err
 		}
 	}
-	api := g.running[0].url + "/v1"
-	for tenant := range g.sink.tenants {
-		owner := ""
-		if g.sink.provider != "" {
-			owner = fmt.Sprintf(`,"source":%q`, sourceID)
-			if err := g.call(ctx, http.MethodPut, api+"/sources/"+sourceID, fmt.Sprintf(`{"provider":%q,"secret":%q}`, g.sink.provider, g.secret), nil); err != nil {
-				return err
-			}
-		} else if g.sink.tenants > 1 {
-			owner = fmt.Sprintf(`,"tenant":"t%d"`, tenant)
-			if err := g.call(ctx, http.MethodPut, fmt.Sprintf("%s/tenants/t%d", api, tenant), "{}", nil); err != nil {
-				return err
-			}
-		}
-		for nth := range g.sink.fanout {
-			var endpoint struct{ ID string }
-			fields := pushTo(g.sink.url(tenant, nth))
-			if g.pull {
-				fields = `"pull":true`
-			}
-			if g.sink.svix {
-				fields += `,"schemes":["svix"],"body":"data"`
-			}
-			if g.endpoint != "" {
-				fields += "," + g.endpoint
-			}
-			if err := g.api(ctx, http.MethodPost, "/endpoints", "{"+fields+owner+"}", &endpoint); err != nil {
-				return err
-			}
-			g.endpoints = append(g.endpoints, endpoint.ID)
-		}
+	var err error
+	if g.sink.provider != "" {
+		err = g.api(ctx, http.MethodPut, "/sources/"+sourceID, fmt.Sprintf(`{"provider":%q,"secret":%q}`, g.sink.provider, g.secret), nil)
+	} else if g.sink.tenants > 1 {
+		err = g.createTenants(ctx, g.sink.tenants)
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	g.endpoints = make([]string, g.sink.tenants*g.sink.fanout)
+	err = forEach(ctx, len(g.endpoints), func(ctx context.Context, i int) error {
+		var endpoint struct{ ID string }
+		err := g.api(ctx, http.MethodPost, "/endpoints", g.endpointSpec(i/g.sink.fanout, i%g.sink.fanout), &endpoint)
+		g.endpoints[i] = endpoint.ID
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return g.createIdle(ctx, g.idle, 1)
+}
+
+func (g *gateway) endpointSpec(tenant, nth int) string {
+	fields := pushTo(g.sink.url(tenant, nth))
+	if g.pull {
+		fields = `"pull":true`
+	}
+	if g.sink.provider != "" {
+		fields += fmt.Sprintf(`,"source":%q`, sourceID)
+	} else if g.sink.tenants > 1 {
+		fields += fmt.Sprintf(`,"tenant":"t%d"`, tenant)
+	}
+	if g.sink.svix {
+		fields += `,"schemes":["svix"],"body":"data"`
+	}
+	if g.endpoint != "" {
+		fields += "," + g.endpoint
+	}
+	return "{" + fields + "}"
+}
+
+// createTenants makes t0, t1 and so on.
+func (g *gateway) createTenants(ctx context.Context, n int) error {
+	return g.createMany(ctx, n, http.MethodPut, func(i int) (string, string) { return fmt.Sprintf("/tenants/t%d", i), "{}" })
+}
+
+// createIdle spreads n endpoints that get nothing over some tenants: the default one, then t0 and so on.
+func (g *gateway) createIdle(ctx context.Context, n, tenants int) error {
+	if err := g.createTenants(ctx, tenants-1); err != nil {
+		return err
+	}
+	return g.createMany(ctx, n, http.MethodPost, func(i int) (string, string) {
+		tenant := "default"
+		if nth := i % tenants; nth > 0 {
+			tenant = fmt.Sprintf("t%d", nth-1)
+		}
+		return "/endpoints", fmt.Sprintf(`{%s,"tenant":%q,"eventTypes":["order.never"]}`, pushTo(g.sink.url(0, g.sink.fanout+i)), tenant)
+	})
 }
 
 func pushTo(url string) string { return fmt.Sprintf(`"url":%q,"internal":true`, url) }
@@ -59,14 +84,19 @@ const onlyMeasured = `"eventTypes":["order.created"]`
 
 // createMany sends n requests, many at a time.
 func (g *gateway) createMany(ctx context.Context, n int, method string, request func(i int) (path, body string)) error {
-	return inParallel(ctx, apiConnections, func(ctx context.Context, nth int) error {
-		for i := nth; i < n; i += apiConnections {
-			path, body := request(i)
-			if err := g.api(ctx, method, path, body, nil); err != nil {
-				return err
-			}
+	return forEach(ctx, n, func(ctx context.Context, i int) error {
+		path, body := request(i)
+		return g.api(ctx, method, path, body, nil)
+	})
+}
+
+// forEach shares n pieces of work among the API's connections.
+func forEach(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
+	return inParallel(ctx, apiConnections, func(ctx context.Context, nth int) (err error) {
+		for i := nth; i < n && err == nil; i += apiConnections {
+			err = work(ctx, i)
 		}
-		return nil
+		return err
 	})
 }
 
@@ -81,7 +111,7 @@ func (g *gateway) countsOf(ctx context.Context, endpoint string) (c counts, err 
 func (g *gateway) balanced(ctx context.Context) (bool, error) {
 	const slots = 256
 	var nodes struct{ Items []struct{ Slots []int } }
-	if err := g.call(ctx, http.MethodGet, g.running[0].url+"/v1/nodes", "", &nodes); err != nil {
+	if err := g.api(ctx, http.MethodGet, "/nodes", "", &nodes); err != nil {
 		return false, err
 	}
 	var counts []int
@@ -100,7 +130,7 @@ func (g *gateway) tellEndpoint(ctx context.Context, action string) error {
 
 const apiConnections = 64
 
-var apiClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: apiConnections}}
+var apiClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: apiConnections, TLSClientConfig: loopbackTLS}}
 
 // api calls the first node.
 func (g *gateway) api(ctx context.Context, method, path, body string, reply any) error {

@@ -18,23 +18,17 @@ func (c *backlogCmd) Run(ctx context.Context) error {
 		return err
 	}
 	l.batch = fullBatch(c.Size)
-	return lineup{Surehook: c.Surehook, Nodes: []int{1}}.with(ctx, func(surehooks []contender) error {
-		for _, surehook := range surehooks {
-			fmt.Println(surehook.name)
-			err := surehook.with(ctx, l, func(g *gateway) error {
-				if err := queueBacklog(ctx, g); err != nil {
-					return err
-				}
-				if err := resumeAndKill(ctx, g); err != nil {
-					return err
-				}
-				return restartAndDrain(ctx, g)
-			})
-			if err != nil {
+	return lineup{Surehook: c.Surehook, Nodes: []int{1}}.each(ctx, func(surehook contender) error {
+		fmt.Println(surehook.name)
+		return surehook.with(ctx, l, func(g *gateway) error {
+			if err := queueBacklog(ctx, g); err != nil {
 				return err
 			}
-		}
-		return nil
+			if err := resumeAndKill(ctx, g); err != nil {
+				return err
+			}
+			return restartAndDrain(ctx, g)
+		})
 	})
 }
 

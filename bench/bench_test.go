@@ -33,7 +33,9 @@ func TestRelayDeliversEverything(t *testing.T) {
 	received.provider = "stripe"
 	svix := smallLoad
 	svix.svix = true
-	for _, l := range []load{smallLoad, batched, received, svix} {
+	strained := smallLoad
+	strained.https, strained.failures = true, 10
+	for _, l := range []load{smallLoad, batched, received, svix, strained} {
 		if r, err := measureRate(t.Context(), theRelay, l, true); err != nil || r.rate <= 0 || r.peakRSS <= 0 {
 			t.Errorf("%+v: got %+v, %v", l, r, err)
 		}
@@ -86,7 +88,7 @@ func TestFaultyGatewayIsCaught(t *testing.T) {
 }
 
 func TestEventDataIsJSONOfTheChosenSize(t *testing.T) {
-	for _, size := range []int{200, 1024, 20_000} {
+	for _, size := range []int{100, 200, 1024, 20_000, 1 << 20} {
 		data := newEvents("{data}", size, 1).append(nil, 12345)
 		if seq, _ := sequenceOf(data); seq != 12345 || len(data) != size || !json.Valid(data) {
 			t.Errorf("size %d: got %d bytes: %s", size, len(data), data)
@@ -97,6 +99,8 @@ func TestEventDataIsJSONOfTheChosenSize(t *testing.T) {
 func TestOnlyLoopbackIsAllowed(t *testing.T) {
 	for url, allowed := range map[string]bool{
 		"http://127.0.0.1:8484/v1/events": true,
+		"https://127.0.0.1":               true,
+		"https://192.0.2.1":               false,
 		"http://localhost":                true,
 		"http://[::1]:80":                 true,
 		"http://:9000":                    false,

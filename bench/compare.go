@@ -13,30 +13,54 @@ type side struct {
 	run  func() (result, error)
 }
 
-// compare runs the sides in turn, and gives each one's rate as a share of the one before it.
-// Ratios are taken within a round, so that a machine that drifts between rounds does not move them.
-func compare(rounds int, sides ...side) error {
+// results are by round, then by side.
+type results [][]result
+
+func interleave(rounds int, sides []side) (results, error) {
 	if rounds < 1 {
-		return errors.New("--rounds must be at least 1")
+		return nil, errors.New("--rounds must be at least 1")
 	}
-	results := make([][]result, rounds)
-	for round := range results {
+	all := make(results, rounds)
+	for round := range all {
 		fmt.Printf("Round %d\n", round+1)
 		for _, s := range sides {
 			r, err := s.run()
 			if err != nil {
-				return err
+				return nil, err
 			}
-			results[round] = append(results[round], r)
+			all[round] = append(all[round], r)
 		}
+	}
+	return all, nil
+}
+
+// ratio compares two sides' rates within each round, so that a machine that drifts between rounds does not move it.
+func (all results) ratio(side, base int) float64 {
+	return median(all, func(round []result) float64 { return round[side].rate / round[base].rate })
+}
+
+func (all results) medians(side int) result {
+	return result{
+		rate:        median(all, func(round []result) float64 { return round[side].rate }),
+		peakRSS:     median(all, func(round []result) float64 { return round[side].peakRSS }),
+		cpu:         median(all, func(round []result) float64 { return round[side].cpu }),
+		postgresCPU: median(all, func(round []result) float64 { return round[side].postgresCPU }),
+		stored:      median(all, func(round []result) float64 { return round[side].stored }),
+	}
+}
+
+// compare runs the sides in turn, and gives each one's rate as a share of the one before it.
+func compare(rounds int, sides ...side) error {
+	all, err := interleave(rounds, sides)
+	if err != nil {
+		return err
 	}
 	for i := 1; i < len(sides); i++ {
 		peak := 0.0
-		for _, round := range results {
+		for _, round := range all {
 			peak = max(peak, round[i].peakRSS)
 		}
-		ratio := median(results, func(round []result) float64 { return round[i].rate / round[i-1].rate })
-		fmt.Printf("%s: %.1f%% of the rate of %s (median of %d pairs)  %.0f MB peak RSS\n", sides[i].name, 100*ratio, sides[i-1].name, rounds, peak)
+		fmt.Printf("%s: %.1f%% of the rate of %s (median of %d pairs)  %.0f MB peak RSS\n", sides[i].name, 100*all.ratio(i, i-1), sides[i-1].name, rounds, peak)
 	}
 	fmt.Println("Every acknowledged event of the measured runs arrived")
 	return nil

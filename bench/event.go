@@ -65,9 +65,12 @@ func (e *events) append(body []byte, seq int) []byte {
 
 // order makes the size bytes of an event's data that follow its sequence number.
 func order(r *rand.Rand, size int) []byte {
-	b := fmt.Appendf(nil, `","total":%d,"paid":true,"customer":{"id":"cus_%x","address":{"city":"Zürich","zip":"%d"}},"items":[`,
-		r.IntN(1e6), r.Uint64(), 8000+r.IntN(100))
 	const closing = `],"note":""}`
+	b := fmt.Appendf(nil, `","total":%d,"paid":true,`, r.IntN(1e6))
+	if size >= 150 {
+		b = fmt.Appendf(b, `"customer":{"id":"cus_%x","address":{"city":"Zürich","zip":"%d"}},`, r.Uint64(), 8000+r.IntN(100))
+	}
+	b = append(b, `"items":[`...)
 	for comma := ""; ; comma = "," {
 		item := fmt.Sprintf(`%s{"sku":"%X","name":"Wool socks, size %d","quantity":%d,"price":{"amount":%.2f,"currency":"CHF"},"tags":["sale","winter"]}`,
 			comma, r.Uint32(), 36+r.IntN(12), 1+r.IntN(9), r.Float64()*100)

@@ -27,6 +27,9 @@ func (c *externalCmd) Run(ctx context.Context) error {
 	if slices.ContainsFunc(c.Header, func(header string) bool { return !strings.Contains(header, ":") }) {
 		return errors.New("--header must look like 'Name: value'")
 	}
+	if slices.ContainsFunc(c.URL, func(url string) bool { return !strings.HasPrefix(url, "http://") }) {
+		return errors.New("each URL must start with http://")
+	}
 	s, err := startSink(c.Sink, l)
 	if err != nil {
 		return err

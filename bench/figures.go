@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -41,6 +42,16 @@ func median[T any](items []T, value func(T) float64) float64 {
 	}
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+// rounded writes three significant digits, with commas: 12,300.
+func rounded(x float64) string {
+	x, _ = strconv.ParseFloat(fmt.Sprintf("%.3g", x), 64)
+	digits := fmt.Sprintf("%.0f", x)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1e3 }

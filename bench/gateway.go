@@ -59,6 +59,9 @@ func (c contender) with(ctx context.Context, l load, run func(*gateway) error) (
 		}
 		// Dropping at once keeps its vacuum and checkpoint out of the next contender's run.
 		defer func() { err = errors.Join(err, c.postgres.execute("DROP DATABASE "+g.database+" WITH (FORCE)")) }()
+		if err := c.postgres.delayCommits(g.database, c.commitDelay); err != nil {
+			return err
+		}
 	}
 	defer func() {
 		for _, n := range g.running {
@@ -83,11 +86,17 @@ func (g *gateway) startNode(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p, err := startProcess(g.command(address), g.dir)
+	cmd := g.command(address)
+	if g.sink.https {
+		if err := shareCertificate(cmd, g.dir); err != nil {
+			return err
+		}
+	}
+	p, err := startProcess(cmd, g.dir)
 	if err != nil {
 		return err
 	}
-	n := node{p, "http://" + address}
+	n := node{p, g.sink.scheme() + address}
 	g.running = append(g.running, n)
 	return waitFor(ctx, g.name+" to be ready", func() (bool, error) {
 		return g.call(ctx, http.MethodGet, n.url+"/readyz", "", nil) == nil, n.alive()
@@ -109,6 +118,8 @@ func (g *gateway) command(address string) *exec.Cmd {
 	if g.postgres != nil {
 		cmd.Args = append(cmd.Args, "--database", g.postgres.url(g.database))
 		cmd.Env = append(cmd.Env, "SUREHOOK_ENCRYPTION_KEY="+g.key)
+	} else if g.commitDelay > 0 {
+		return withSlowSyncs(cmd, g.commitDelay)
 	}
 	return cmd
 }

@@ -32,6 +32,15 @@ type load struct {
 	svix                      bool          // publish through Svix's API
 	orderingKeys              int           // event n has the key n % orderingKeys; 0 for none
 	delay                     time.Duration // that the endpoints take to answer
+	failures                  int           // percent of the deliveries whose first attempt gets a 500
+	https                     bool          // for publishing and for delivery
+}
+
+func (l load) scheme() string {
+	if l.https {
+		return "https://"
+	}
+	return "http://"
 }
 
 // fullBatch is as many events of a size as the API takes in one request, with room to spare.
@@ -93,6 +102,7 @@ func (g *generator) connection(ctx context.Context, nth int) error {
 		request.Header.Set(name, strings.TrimSpace(value))
 	}
 	client := newClient(ctx, string(request.URI().Host()))
+	client.IsTLS, client.TLSConfig = g.https, loopbackTLS
 	defer client.CloseIdleConnections()
 
 	var body, key []byte

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 )
 
@@ -44,18 +43,7 @@ func (c *idleCmd) Run(ctx context.Context) error {
 
 func (c *idleCmd) populate(ctx context.Context, g *gateway) error {
 	start := now()
-	err := g.createMany(ctx, c.Tenants-1, http.MethodPut, func(i int) (string, string) { return fmt.Sprintf("/tenants/t%d", i+1), "{}" })
-	if err != nil {
-		return err
-	}
-	err = g.createMany(ctx, c.Endpoints, http.MethodPost, func(i int) (string, string) {
-		tenant := "default"
-		if n := i % c.Tenants; n > 0 {
-			tenant = fmt.Sprintf("t%d", n)
-		}
-		return "/endpoints", fmt.Sprintf(`{%s,"tenant":%q,"eventTypes":["order.never"]}`, pushTo(g.sink.url(0, 1+i)), tenant)
-	})
-	if err != nil {
+	if err := g.createIdle(ctx, c.Endpoints, c.Tenants); err != nil {
 		return err
 	}
 	fmt.Printf("made %d endpoints in %d tenants in %.1f s\n", c.Endpoints, c.Tenants, (now() - start).Seconds())

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"time"
 )
 
 // lineup holds the flags that choose which Surehooks to compare.
@@ -19,13 +20,15 @@ type lineup struct {
 
 // contender is a kind of gateway, started afresh for each run.
 type contender struct {
-	name     string
-	binary   string // empty for the relay
-	nodes    int
-	postgres *postgres // nil for SQLite
-	flags    []string  // more for `serve`
-	endpoint string    // more fields for each endpoint, such as `"ordered":true`
-	pull     bool      // the endpoints are pulled from
+	name        string
+	binary      string // empty for the relay
+	nodes       int
+	postgres    *postgres // nil for SQLite
+	flags       []string  // more for `serve`
+	endpoint    string    // more fields for each endpoint, such as `"ordered":true`
+	pull        bool      // the endpoints are pulled from
+	idle        int       // more endpoints in the default tenant, which get nothing
+	commitDelay time.Duration
 }
 
 var theRelay = contender{name: "relay", nodes: 1}

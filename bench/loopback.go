@@ -12,8 +12,8 @@ func checkLoopback(rawURL string) error {
 	if err != nil {
 		return err
 	}
-	if u.Scheme != "http" || u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
-		return fmt.Errorf("%s is not plain HTTP on a loopback address", rawURL)
+	if u.Scheme != "http" && u.Scheme != "https" || u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
+		return fmt.Errorf("%s is not HTTP on a loopback address", rawURL)
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ type cli struct {
 	Timeout time.Duration `default:"30m" help:"Give up on the whole scenario after this long."`
 
 	Standard   standardCmd   `cmd:"" help:"Delivery rate of Surehook and the relay, interleaved."`
+	Paths      pathsCmd      `cmd:"" help:"The standard run and each variation of it, as a table and a chart."`
 	Latency    latencyCmd    `cmd:"" help:"Time from publish to arrival at 100 events a second."`
 	Backlog    backlogCmd    `cmd:"" help:"Queue a backlog, kill the server, and drain after a restart."`
 	Large      largeCmd      `cmd:"" help:"Memory that it takes to receive and forward one 25 MB request."`

@@ -58,11 +58,7 @@ func drainRun(ctx context.Context, g *gateway) (r result, err error) {
 		if err := g.sink.awaitAll(ctx); err != nil {
 			return err
 		}
-		nodes, postgres := g.cpu()
-		arrivals, thousands := g.sink.timeline(start), float64(g.sink.events)/1000
-		r = result{arrivals.rate(), g.peakRSS(), milliseconds(nodes) / thousands, milliseconds(postgres-postgresBefore) / thousands}
-		fmt.Printf("%s  %d duplicates\n", r.describe(g.contender), g.sink.duplicates.Load())
-		arrivals.printTenths()
+		r = g.report(start, 0, postgresBefore, 0)
 		return nil
 	})
 	return r, err

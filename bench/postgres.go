@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 )
 
 // postgres is a throwaway server with the default, durable settings.
@@ -68,6 +69,14 @@ func (p *postgres) url(database string) string {
 
 func (p *postgres) execute(statement string) error {
 	return runToEnd(p.command("psql", "-X", "-d", p.url("postgres"), "-c", statement))
+}
+
+// delayCommits makes PostgreSQL sleep before it flushes its log for a database's commit. It holds the log's lock meanwhile.
+func (p *postgres) delayCommits(database string, delay time.Duration) error {
+	if delay == 0 {
+		return nil
+	}
+	return p.execute(fmt.Sprintf("ALTER DATABASE %s SET commit_delay = %d; ALTER DATABASE %[1]s SET commit_siblings = 0", database, delay.Microseconds()))
 }
 
 func (p *postgres) command(name string, args ...string) *exec.Cmd {

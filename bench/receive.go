@@ -63,13 +63,8 @@ func (c *largeCmd) Run(ctx context.Context) error {
 		return err
 	}
 	l.provider = "github"
-	return lineup{Surehook: c.Surehook, Postgres: c.Postgres, Nodes: []int{1}}.with(ctx, func(surehooks []contender) error {
-		for _, surehook := range surehooks {
-			if err := surehook.with(ctx, l, func(g *gateway) error { return measureGrowth(ctx, g) }); err != nil {
-				return err
-			}
-		}
-		return nil
+	return lineup{Surehook: c.Surehook, Postgres: c.Postgres, Nodes: []int{1}}.each(ctx, func(surehook contender) error {
+		return surehook.with(ctx, l, func(g *gateway) error { return measureGrowth(ctx, g) })
 	})
 }
 

@@ -20,8 +20,10 @@ import (
 const relayWorkers = 64
 
 type relayCmd struct {
-	Listen string   `default:"127.0.0.1:8485" help:"Address to accept events on."`
-	To     []string `required:"" placeholder:"URL" help:"Endpoint that gets every event; may repeat."`
+	Listen  string   `default:"127.0.0.1:8485" help:"Address to accept events on."`
+	To      []string `required:"" placeholder:"URL" help:"Endpoint that gets every event; may repeat."`
+	TLSCert string   `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this certificate."`
+	TLSKey  string   `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its key."`
 }
 
 func (c *relayCmd) Run(ctx context.Context) error {
@@ -50,7 +52,11 @@ func (c *relayCmd) Run(ctx context.Context) error {
 	mux.HandleFunc("POST /v1/events/batch", r.publishBatch)
 	server := &http.Server{Addr: c.Listen, Handler: mux}
 	context.AfterFunc(ctx, func() { server.Close() })
-	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+	serve := server.ListenAndServe
+	if c.TLSCert != "" {
+		serve = func() error { return server.ListenAndServeTLS(c.TLSCert, c.TLSKey) }
+	}
+	if err := serve(); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil
@@ -106,9 +112,15 @@ func (r *relay) enqueue(body []byte) (id string) {
 	return id
 }
 
+var errRefused = errors.New("the endpoint did not answer with a 2xx")
+
 func (r *relay) work() {
 	for d := range r.queue {
-		if err := r.forward(d); err != nil {
+		err := r.forward(d)
+		if errors.Is(err, errRefused) {
+			err = r.forward(d) // at once, which is the least that a retry can cost
+		}
+		if err != nil {
 			log.Print(err)
 		}
 	}
@@ -132,6 +144,8 @@ func (r *relay) forward(d delivery) error {
 		return err
 	}
 	defer response.Body.Close()
-	_, err = io.Copy(io.Discard, response.Body)
+	if _, err = io.Copy(io.Discard, response.Body); err == nil && response.StatusCode/100 != 2 {
+		return errRefused
+	}
 	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"slices"
@@ -16,13 +17,15 @@ import (
 type sink struct {
 	load
 	listener   net.Listener
-	arrivals   []atomic.Int64 // at seq*fanout + copy; 0 until it arrives
+	arrivals   []atomic.Int64 // at seq*fanout + copy; 0 until it arrives, or failedOnce
 	arrived    atomic.Int64
 	duplicates atomic.Int64
 	strays     atomic.Int64                            // requests with no event of ours, or another tenant's
 	open       atomic.Int64                            // connections
 	detour     atomic.Pointer[fasthttp.RequestHandler] // if set, gets the requests in place of receive
 }
+
+const failedOnce = -1
 
 func newSink(l load) *sink {
 	return &sink{load: l, arrivals: make([]atomic.Int64, l.events*l.fanout)}
@@ -35,6 +38,9 @@ func startSink(address string, l load) (*sink, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
+	}
+	if l.https {
+		listener = tls.NewListener(listener, loopbackTLS)
 	}
 	s := newSink(l)
 	s.listener = listener
@@ -61,7 +67,7 @@ func (s *sink) close() { s.listener.Close() }
 
 // url is the address of one of a tenant's endpoints.
 func (s *sink) url(tenant, nth int) string {
-	return fmt.Sprintf("http://%s/%d", s.listener.Addr(), tenant*s.fanout+nth)
+	return fmt.Sprintf("%s%s/%d", s.scheme(), s.listener.Addr(), tenant*s.fanout+nth)
 }
 
 // divert lets a scenario answer in the sink's place.
@@ -88,19 +94,28 @@ func (s *sink) receive(c *fasthttp.RequestCtx) {
 	if s.tenants*s.fanout > 1 {
 		endpoint, _ = strconv.Atoi(string(c.Path()[1:]))
 	}
-	s.note(endpoint, c.PostBody())
+	if !s.note(endpoint, c.PostBody()) {
+		c.SetStatusCode(fasthttp.StatusInternalServerError)
+	}
 }
 
-func (s *sink) note(endpoint int, body []byte) {
+// note counts a delivery, unless this attempt is one of those that are to fail.
+func (s *sink) note(endpoint int, body []byte) (accepted bool) {
 	seq, ok := sequenceOf(body)
-	switch {
-	case !ok || seq >= s.events || endpoint < 0 || endpoint/s.fanout != seq%s.tenants:
+	if !ok || seq >= s.events || endpoint < 0 || endpoint/s.fanout != seq%s.tenants {
 		s.strays.Add(1)
-	case s.arrivals[seq*s.fanout+endpoint%s.fanout].CompareAndSwap(0, int64(now())):
+		return true
+	}
+	i := seq*s.fanout + endpoint%s.fanout
+	switch arrival, at := &s.arrivals[i], int64(now()); {
+	case i*s.failures%100 < s.failures && arrival.CompareAndSwap(0, failedOnce): // evenly spaced
+		return false
+	case arrival.CompareAndSwap(0, at) || arrival.CompareAndSwap(failedOnce, at):
 		s.arrived.Add(1)
 	default:
 		s.duplicates.Add(1)
 	}
+	return true
 }
 
 func (s *sink) countConnection(_ net.Conn, state fasthttp.ConnState) {

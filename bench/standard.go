@@ -2,84 +2,41 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"time"
 )
 
-// volume holds the flags of a run that publishes flat out.
-type volume struct {
-	Events      int `default:"${events=100000}" help:"Events in a run."`
-	Size        int `default:"1024" help:"Bytes of data in an event, about 150 at least."`
-	Connections int `default:"64" help:"Publishing connections."`
-}
-
-func (v volume) load() (load, error) {
-	if min(v.Events, v.Size, v.Connections) < 1 {
-		return load{}, errors.New("--events, --size and --connections must be at least 1")
-	}
-	return load{events: v.Events, size: v.Size, connections: v.Connections, tenants: 1, fanout: 1}, nil
-}
-
 type standardCmd struct {
-	Lineup  lineup `embed:""`
-	Volume  volume `embed:""`
-	Rounds  int    `default:"3" help:"Runs of each gateway."`
-	Fanout  int    `default:"1" help:"Endpoints that get each event."`
-	Tenants int    `default:"1" help:"Tenants to spread the events over, each with its own endpoints."`
-	Batch   int    `placeholder:"N" help:"Publish in batches of this many events."`
-	Keys    bool   `help:"Give each event a random idempotency key."`
-	Receive bool   `help:"Send signed Stripe-style webhooks to a source, in place of publishing."`
-	Svix    bool   `help:"Publish through Svix's API, and deliver in its format. Its SDKs always send --keys."`
+	Lineup   lineup   `embed:""`
+	Workload workload `embed:""`
+	Rounds   int      `default:"3" help:"Runs of each gateway."`
 }
 
 // result is one run's figures. CPU is in µs an event, which is also ms for 1,000 events.
 type result struct {
 	rate, peakRSS, cpu, postgresCPU float64
+	stored                          float64 // bytes an event, where that is measured
 }
 
 func (c *standardCmd) Run(ctx context.Context) error {
-	l, err := c.Volume.load()
-	if err != nil {
-		return err
-	}
-	if min(c.Rounds, c.Fanout, c.Tenants) < 1 || c.Batch < 0 {
-		return errors.New("--rounds, --fanout, --tenants and --batch must be at least 1")
-	}
-	l.fanout, l.tenants, l.batch = c.Fanout, c.Tenants, c.Batch
-	if l.svix = c.Svix; c.Svix && (c.Tenants > 1 || c.Batch > 0 || c.Receive) {
-		return errors.New("--svix does not go with --tenants, --batch or --receive")
-	}
-	if c.Receive {
-		if c.Tenants > 1 || c.Batch > 0 || c.Keys {
-			return errors.New("--receive does not go with --tenants, --batch or --keys")
-		}
-		l.provider = "stripe"
+	if _, err := c.Workload.load(); err != nil {
+		return err // before the wait for a build
 	}
 	return c.Lineup.with(ctx, func(surehooks []contender) error {
-		contenders := append([]contender{theRelay}, surehooks...)
-		results := make([][]result, len(contenders))
-		for round := range c.Rounds {
-			fmt.Printf("Round %d\n", round+1)
-			for i, contender := range contenders {
-				r, err := measureRate(ctx, contender, l, c.Keys)
-				if err != nil {
-					return err
-				}
-				results[i] = append(results[i], r)
-			}
+		all, err := c.Workload.againstRelay(ctx, surehooks, c.Rounds, c.Workload.rate)
+		if err != nil {
+			return err
 		}
 		fmt.Println("Medians; every acknowledged event arrived")
-		ceiling := medians(results[0]).rate
-		for i, contender := range contenders {
-			r := medians(results[i])
-			fmt.Printf("%s  %5.1f%% of the relay\n", r.describe(contender), 100*r.rate/ceiling)
+		for i, contender := range append([]contender{theRelay}, surehooks...) {
+			fmt.Printf("%s  %5.1f%% of the relay\n", all.medians(i).describe(contender), 100*all.ratio(i, 0))
 		}
 		return nil
 	})
 }
 
 func measureRate(ctx context.Context, c contender, l load, keys bool) (result, error) {
-	return c.measure(ctx, l, func(g *gateway) (result, error) { return g.rate(ctx, keys) })
+	return c.side(ctx, l, workload{Keys: keys}.rate).run()
 }
 
 // measure takes one run's figures on a fresh gateway.
@@ -101,22 +58,17 @@ func (g *gateway) rate(ctx context.Context, keys bool) (result, error) {
 	if err := g.sink.awaitAll(ctx); err != nil {
 		return result{}, err
 	}
-	nodes, postgres := g.cpu()
-	arrivals := g.sink.timeline(sent.start)
-	thousands := float64(sent.events) / 1000
-	r := result{arrivals.rate(), g.peakRSS(), milliseconds(nodes-nodesBefore) / thousands, milliseconds(postgres-postgresBefore) / thousands}
-	fmt.Printf("%s  %d duplicates  %d refusals\n", r.describe(g.contender), g.sink.duplicates.Load(), sent.refusals.Load())
-	arrivals.printTenths()
-	return r, nil
+	return g.report(sent.start, nodesBefore, postgresBefore, sent.refusals.Load()), nil
 }
 
-func medians(rounds []result) result {
-	return result{
-		rate:        median(rounds, func(r result) float64 { return r.rate }),
-		peakRSS:     median(rounds, func(r result) float64 { return r.peakRSS }),
-		cpu:         median(rounds, func(r result) float64 { return r.cpu }),
-		postgresCPU: median(rounds, func(r result) float64 { return r.postgresCPU }),
-	}
+// report prints the figures of a run that has just ended, given the time and the CPU used at its start.
+func (g *gateway) report(start, nodesBefore, postgresBefore time.Duration, refusals int64) result {
+	nodes, postgres := g.cpu()
+	arrivals, thousands := g.sink.timeline(start), float64(g.sink.events)/1000
+	r := result{rate: arrivals.rate(), peakRSS: g.peakRSS(), cpu: milliseconds(nodes-nodesBefore) / thousands, postgresCPU: milliseconds(postgres-postgresBefore) / thousands}
+	fmt.Printf("%s  %d duplicates  %d refusals\n", r.describe(g.contender), g.sink.duplicates.Load(), refusals)
+	arrivals.printTenths()
+	return r
 }
 
 func (r result) describe(c contender) string {
