@@ -82,7 +82,7 @@ func pushTo(url string) string { return fmt.Sprintf(`"url":%q,"internal":true`, 
 // onlyMeasured keeps an endpoint from getting the events that a scenario publishes for others.
 const onlyMeasured = `"eventTypes":["order.created"]`
 
-// createMany sends n requests, many at a time.
+// createMany sends n requests.
 func (g *gateway) createMany(ctx context.Context, n int, method string, request func(i int) (path, body string)) error {
 	return forEach(ctx, n, func(ctx context.Context, i int) error {
 		path, body := request(i)
@@ -90,11 +90,12 @@ func (g *gateway) createMany(ctx context.Context, n int, method string, request 
 	})
 }
 
-// forEach shares n pieces of work among the API's connections.
-func forEach(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
-	return inParallel(ctx, apiConnections, func(ctx context.Context, nth int) (err error) {
-		for i := nth; i < n && err == nil; i += apiConnections {
-			err = work(ctx, i)
+// forEach makes n changes, a few at a time. They are stored one by one, so more at once would only time out on a slow machine.
+func forEach(ctx context.Context, n int, change func(ctx context.Context, i int) error) error {
+	const workers = 4
+	return inParallel(ctx, workers, func(ctx context.Context, nth int) (err error) {
+		for i := nth; i < n && err == nil; i += workers {
+			err = change(ctx, i)
 		}
 		return err
 	})

@@ -10,28 +10,32 @@ import (
 // It has no background, and its colours are halfway between a light page and a dark one.
 func chart(rows []row, surehooks int) string {
 	const (
-		width, left, right = 760, 290, 110 // the margins hold the titles and the figures
-		top, step, bar     = 28, 24, 14
-		grey               = "#757d88"
+		top, step, bar = 26, 24, 14
+		room, letter   = 320, 7 // for the longest bar, and about as much as a letter takes
+		grey           = "#757d88"
 	)
 	colours := []string{"#3b82d6", "#d47a1f", "#2f9e6e"}
-	longest := 1.0
+	longest, left := 1.0, 0
 	for _, r := range rows {
-		longest = max(longest, r.share)
+		longest, left = max(longest, r.share), max(left, 20+letter*len(r.title))
 	}
-	relay, height := (width-left-right)/longest, top+step*len(rows)
+	relay, shares, rates := room/longest, left+room+50, left+room+130
 
 	var svg strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
-	line(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" viewBox="0 0 %[1]d %d" role="img" font-family="system-ui, sans-serif" font-size="13" fill="%s">`, width, height, grey)
+	text := func(x, y int, s string) { line(`<text x="%d" y="%d">%s</text>`, x, y+bar-2, html.EscapeString(s)) }
+	line(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" viewBox="0 0 %[1]d %d" role="img" font-family="system-ui, sans-serif" font-size="13" text-anchor="end" fill="%s">`,
+		rates+4, top+step*len(rows), grey)
 	line(`<title>Deliveries a second on each path, as a share of the relay's</title>`)
-	line(`<text x="%.0f" y="14" text-anchor="middle">The relay</text>`, left+relay)
-	line(`<path d="M%.0f 22V%d" stroke="%s" stroke-dasharray="3 3" opacity=".5"/>`, left+relay, height, grey)
+	text(shares, 2, "Of the relay")
+	text(rates, 2, "A second")
 	for i, r := range rows {
-		y, length := top+step*i, relay*r.share
-		line(`<text x="%d" y="%d" text-anchor="end">%s</text>`, left-10, y+bar-2, html.EscapeString(r.title))
-		line(`<rect x="%d" y="%d" width="%.1f" height="%d" rx="2" fill="%s"/>`, left, y, length, bar, colours[i%surehooks%len(colours)])
-		line(`<text x="%.0f" y="%d"><tspan font-weight="600">%.0f%%</tspan> · %s/s</text>`, left+length+6, y+bar-2, 100*r.share, rounded(r.rate))
+		y := top + step*i
+		text(left-10, y, r.title)
+		line(`<path d="M%d %dh%.1fv%dH%[1]dz" opacity=".15"/>`, left, y, relay, bar) // the relay's bar
+		line(`<rect x="%d" y="%d" width="%.1f" height="%d" fill="%s"/>`, left, y, relay*r.share, bar, colours[i%surehooks%len(colours)])
+		text(shares, y, fmt.Sprintf("%.0f%%", 100*r.share))
+		text(rates, y, rounded(r.rate))
 	}
 	line(`</svg>`)
 	return svg.String()

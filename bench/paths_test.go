@@ -55,7 +55,7 @@ func TestTableAndChartShowTheFigures(t *testing.T) {
 	var svg struct {
 		Bars []bar `xml:"rect"`
 	}
-	if err := xml.Unmarshal([]byte(chart(rows, 1)), &svg); err != nil || !slices.Equal(svg.Bars, []bar{{144}, {360}}) {
+	if err := xml.Unmarshal([]byte(chart(rows, 1)), &svg); err != nil || !slices.Equal(svg.Bars, []bar{{128}, {320}}) {
 		t.Errorf("got bars %v, %v", svg.Bars, err)
 	}
 }
