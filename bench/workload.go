@@ -66,7 +66,7 @@ const (
 	// The filter passes every event, and the transform keeps most of it, so that as much is sent as without them.
 	shaped = `"filter":"event.data.paid && event.data.total >= 0",` +
 		`"transform":"{'id': eventId, 'ref': event.data.ref, 'amount': event.data.total, 'lines': event.data.items}"`
-	quickRetries = `"retry":{"base":"100ms"}`
+	retriedSoon = `"retry":{"base":"100ms"}`
 )
 
 // adapt gives a Surehook the settings that the workload calls for.
@@ -79,7 +79,7 @@ func (w workload) adapt(c contender) contender {
 		fields = append(fields, shaped)
 	}
 	if w.Failures > 0 {
-		fields = append(fields, quickRetries)
+		fields = append(fields, retriedSoon)
 	}
 	c.endpoint, c.idle, c.commitDelay = strings.Join(fields, ","), w.Idle, w.CommitDelay
 	return c
