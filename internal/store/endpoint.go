@@ -143,6 +143,7 @@ func (s *Store) Endpoints(ctx context.Context, scope Scope, key int64, status st
 	w := scope.endpoints()
 	w.addIf(key == 0, "NOT p.removed")
 	w.addIf(status != "", endpointStatus+" = ?", status)
+	w.addIf(status == "paused" || status == "disabled", "(p.paused OR p.disabled)") // spares the others their joins
 	w.addIf(key != 0, "p.key = ?", key)
 	// The + keeps min from walking every finished delivery in the order of events.
 	return list(ctx, s.reader, page, `SELECT `+endpointColumns+`, s.kind, s.id, `+endpointStatus+`, h.last_error,

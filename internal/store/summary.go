@@ -14,9 +14,9 @@ const endpointStatus = `CASE WHEN p.disabled THEN 'disabled' WHEN p.paused THEN 
 // Summary counts what is unfinished, dead or unhealthy, in every stream. What a person has paused is not overdue.
 func (s *Store) Summary(ctx context.Context) (sum client.Summary, err error) {
 	var oldest int64
-	err = s.reader.row(ctx, `SELECT count(*), coalesce(min(+event), 0), min(+due) FILTER (WHERE endpoint NOT IN (SELECT key FROM endpoints WHERE paused)),
-		(SELECT count(*) FROM deliveries WHERE status = 'FAILED')
-		FROM deliveries WHERE due IS NOT NULL`).Scan(&sum.Pending, &oldest, millis{&sum.OverdueSince}, &sum.DeadLetters)
+	err = s.reader.row(ctx, `SELECT CAST(coalesce(sum(size), 0) AS BIGINT), coalesce(min(oldest), 0),
+			min(earliest) FILTER (WHERE NOT (SELECT paused FROM endpoints WHERE key = endpoint)), (SELECT count(*) FROM deliveries WHERE status = 'FAILED')
+		FROM (SELECT endpoint, count(*) AS size, min(+event) AS oldest, min(+due) AS earliest FROM deliveries WHERE due IS NOT NULL GROUP BY endpoint) backlog`).Scan(&sum.Pending, &oldest, millis{&sum.OverdueSince}, &sum.DeadLetters)
 	if err != nil {
 		return sum, err
 	}
