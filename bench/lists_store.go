@@ -39,7 +39,7 @@ func (c *listsCmd) withStore(ctx context.Context, run func(*gateway) error) erro
 		}
 		defer os.RemoveAll(scratch)
 		// The store holds no secret, and a later run must have the same key.
-		g := &gateway{contender: surehook, dir: cmp.Or(kept, scratch), database: "lists", token: rand.Text() + rand.Text(),
+		g := &gateway{contender: surehook, sink: &sink{}, dir: cmp.Or(kept, scratch), database: "lists", token: rand.Text() + rand.Text(),
 			key: base64.StdEncoding.EncodeToString([]byte("the key of the lists' benchmark."))}
 		defer func() { err = errors.Join(err, stopNodes(g)) }()
 		if _, err = os.Stat(filepath.Join(g.dir, "filled")); err == nil {
@@ -87,18 +87,14 @@ func stopNodes(g *gateway) (err error) {
 
 // seed makes the tenants and endpoints that lists.sql expects, and the event that it multiplies.
 func seed(ctx context.Context, g *gateway) error {
-	// Changes take turns in the store, so on a busy machine many at a time would only time out.
-	put := func(path, body string) error {
-		return waitFor(ctx, "PUT "+path, func() (bool, error) { return g.api(ctx, http.MethodPut, path, body, nil) == nil, nil })
+	if err := g.createTenants(ctx, listTenants); err != nil {
+		return err
 	}
-	for tenant := range listTenants {
-		err := put(fmt.Sprintf("/tenants/t%d", tenant), "{}")
-		for i := 0; i < 10 && err == nil; i++ {
-			err = put(fmt.Sprintf("/endpoints/t%d-%d", tenant, i), fmt.Sprintf(`{"pull":true,"tenant":"t%d"}`, tenant))
-		}
-		if err != nil {
-			return err
-		}
+	err := g.createMany(ctx, 10*listTenants, http.MethodPut, func(i int) (string, string) {
+		return fmt.Sprintf("/endpoints/t%d-%d", i/10, i%10), fmt.Sprintf(`{"pull":true,"tenant":"t%d"}`, i/10)
+	})
+	if err != nil {
+		return err
 	}
 	return errors.Join(g.api(ctx, http.MethodPost, "/endpoints/t0-9/pause", "", nil), g.api(ctx, http.MethodPost, "/events", `{"type":"common","data":1}`, nil))
 }
