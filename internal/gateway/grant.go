@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -20,7 +21,7 @@ type grant struct {
 	ExpiresAt int64  `json:"e"`
 	Stream    int64  `json:"s,omitzero"` // of a portal
 	Tenant    string `json:"t,omitzero"`
-	Nonce     string `json:"n,omitzero"` // of a sign-in
+	Nonce     string `json:"n,omitzero"` // of a sign-in or a session, which using it up ends
 }
 
 // The prefixes say what a grant is for, and are sealed in with it.
@@ -58,6 +59,9 @@ func (g *Gateway) grantedToken(ctx context.Context, prefix, text string) (*model
 	}
 	who.Text, who.ExpiresAt = text, time.UnixMilli(made.ExpiresAt)
 	if prefix == sessionPrefix {
+		if ended, err := g.Store.Used(ctx, made.Nonce); err != nil || ended {
+			return nil, cmp.Or(err, errUnauthorized)
+		}
 		return who, nil
 	}
 	who.Role, who.Stream, who.Tenant, who.Name = client.RolePortal, made.Stream, made.Tenant, "portal of "+made.Tenant
@@ -89,8 +93,19 @@ func (g *Gateway) Session(ctx context.Context, who *model.Token) (session string
 	if _, err := allow(who, toLook); err != nil {
 		return "", expiresAt, err
 	}
-	session, expiresAt = g.sealGrant(sessionPrefix, who, grant{}, sessionTime)
+	session, expiresAt = g.sealGrant(sessionPrefix, who, grant{Nonce: rand.Text()}, sessionTime)
 	return session, expiresAt, g.audit(ctx, who, "dashboard opened", who.ID, "")
+}
+
+// EndSession makes a session, and every copy of it, stop working.
+func (g *Gateway) EndSession(ctx context.Context, session string) error {
+	made, _, err := g.openGrant(ctx, sessionPrefix, session)
+	if errors.Is(err, errUnauthorized) {
+		return nil // it has ended by itself
+	} else if err == nil {
+		_, err = g.Store.UseOnce(ctx, made.Nonce, made.ExpiresAt)
+	}
+	return err
 }
 
 // SignInLink makes a link that signs in to the dashboard once, within five minutes. Its URL has no host.

@@ -127,6 +127,20 @@ func TestRevokingATokenEndsItsSessions(t *testing.T) {
 	equal(t, "where it leads", v.must(303, "GET /events").Header.Get("Location"), "/sign-in?next=%2Fevents")
 }
 
+func TestSigningOutEndsThatSessionAlone(t *testing.T) {
+	testbed.Run(t, func(t *testing.T, s *testbed.Server) {
+		v, elsewhere := signIn(s, s.Token), signIn(s, s.Token)
+		_, session, _ := strings.Cut(v.headers[1], "=")
+		s.As(session).Must(200, "GET /v1/events", "")
+		for _, leaving := range []visitor{v, v, stranger(s), stranger(s).with("Cookie", "surehook_session=broken")} {
+			equal(t, "where it leads", leaving.submit("/sign-out"), "/sign-in")
+		}
+		v.must(303, "GET /events") // with the cookie that a browser would have dropped
+		s.As(session).Must(401, "GET /v1/events", "")
+		elsewhere.must(200, "GET /events")
+	})
+}
+
 func TestSigningInStaysOnTheSiteAndTakesOnlyTokensThatLook(t *testing.T) {
 	t.Parallel()
 	s := start(t)

@@ -71,6 +71,11 @@ func signer(v *visit) (who *model.Token, err error) {
 }
 
 func signOut(v *visit) error {
+	if cookie, err := v.r.Cookie(sessionCookie); err == nil {
+		if err := v.gateway.EndSession(v, cookie.Value); err != nil {
+			return err
+		}
+	}
 	v.setSession("", time.Unix(1, 0))
 	return v.redirect("/sign-in")
 }
