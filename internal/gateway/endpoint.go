@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -153,13 +154,13 @@ func (g *Gateway) PatchEndpoint(ctx context.Context, who *model.Token, id string
 }
 
 func (g *Gateway) apply(ctx context.Context, who *model.Token, c *store.Change, e *model.Endpoint, spec client.EndpointSpec, partial bool) error {
-	if spec.Internal && who.Role != client.RoleAdmin {
-		return model.Refuse(http.StatusForbidden, "internal", "only an admin token may set this; use a public https:// URL, or ask an admin")
-	}
 	if who.Role == client.RolePortal {
 		if err := checkPortalEdit(ctx, c, e, spec); err != nil {
 			return err
 		}
+	}
+	if spec.Internal && who.Role != client.RoleAdmin {
+		return model.Refuse(http.StatusForbidden, "internal", "only an admin token may set this; use a public https:// URL, or ask an admin")
 	}
 	settings, err := c.Settings(ctx)
 	if err != nil {
@@ -179,7 +180,11 @@ func (g *Gateway) apply(ctx context.Context, who *model.Token, c *store.Change, 
 	if err := e.Apply(spec, stream, settings.EndpointDefaults, partial, time.Now()); err != nil {
 		return err
 	}
-	return g.checkAddresses(e)
+	err = g.checkAddresses(e)
+	if refusal, ok := errors.AsType[*model.Refusal](err); ok {
+		refusal.Detail = RightsOf(who).Reword(refusal.Detail)
+	}
+	return err
 }
 
 func (g *Gateway) checkAddresses(e *model.Endpoint) error {
@@ -194,17 +199,24 @@ func (g *Gateway) checkAddresses(e *model.Endpoint) error {
 	return nil
 }
 
-// Pause stops the sending to an endpoint. Its deliveries keep queueing.
+// Pause stops the sending to an endpoint. Its deliveries keep queueing, and never
+// age, so a customer who could pause could fill the operator's disk.
 func (g *Gateway) Pause(ctx context.Context, who *model.Token, id string) (client.Endpoint, error) {
+	if _, err := allow(who, toManage); err != nil {
+		return client.Endpoint{}, err
+	}
 	return g.editAndShow(ctx, who, "endpoint paused", id, func(_ *store.Change, e *model.Endpoint) error {
 		e.SetPaused(true, time.Now())
 		return nil
 	})
 }
 
-// Resume ends a pause, and enables an endpoint that was disabled.
+// Resume ends a pause, and enables an endpoint that was disabled. A customer can do only the second.
 func (g *Gateway) Resume(ctx context.Context, who *model.Token, id string) (client.Endpoint, error) {
 	return g.editAndShow(ctx, who, "endpoint resumed", id, func(c *store.Change, e *model.Endpoint) error {
+		if e.Paused() && who.Role == client.RolePortal {
+			return errPausedByOperator
+		}
 		e.SetPaused(false, time.Now())
 		e.Disabled = false
 		return c.Forgive(ctx, e.Key)
@@ -289,7 +301,7 @@ func (g *Gateway) describe(ctx context.Context, who *model.Token, endpoint *mode
 func showEndpoint(who *model.Token, e store.EndpointState) client.Endpoint {
 	shown := client.Endpoint{ID: e.ID, Stream: e.Owner, URL: e.URL, Description: e.Description, EventTypes: e.EventTypes, Internal: e.Internal,
 		Labels: e.Labels, Routing: model.HideCredentials(e.Routing), EndpointOptions: e.EndpointOptions, Status: e.Status, Pending: e.Pending, OldestPendingAt: e.OldestPendingAt,
-		DeadLetters: e.DeadLetters, LastError: e.LastError, Slot: model.Slot(e.Key), CreatedAt: e.CreatedAt}
+		DeadLetters: e.DeadLetters, LastError: RightsOf(who).Reword(e.LastError), Slot: model.Slot(e.Key), CreatedAt: e.CreatedAt}
 	shown.Headers = model.HideHeaders(e.Headers)
 	if who.Role == client.RoleRead {
 		shown.URL = model.Origin(e.URL)

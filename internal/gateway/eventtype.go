@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/surehook/surehook/client"
@@ -17,7 +18,17 @@ func (g *Gateway) EventTypes(ctx context.Context, who *model.Token, p client.Pag
 	if err = cmp.Or(err, pageErr); err != nil {
 		return list, err
 	}
-	return g.Store.EventTypes(ctx, "", page)
+	list, err = g.Store.EventTypes(ctx, "", page)
+	list.Items = offered(who, list.Items)
+	if err == nil && len(list.Items) == 0 && list.NextCursor != "" {
+		return g.EventTypes(ctx, who, client.Page{Limit: p.Limit, Cursor: list.NextCursor})
+	}
+	return list, err
+}
+
+// offered leaves out, for a customer, what is archived.
+func offered(who *model.Token, entries []client.EventType) []client.EventType {
+	return slices.DeleteFunc(entries, func(t client.EventType) bool { return t.Archived && who.Role == client.RolePortal })
 }
 
 // EventType returns an entry of the catalogue.
@@ -26,6 +37,7 @@ func (g *Gateway) EventType(ctx context.Context, who *model.Token, name string) 
 		return client.EventType{}, cmp.Or(err, model.NotFound("event-type", name))
 	}
 	list, err := g.Store.EventTypes(ctx, name, store.One)
+	list.Items = offered(who, list.Items)
 	return only(list, err, "event-type", name)
 }
 

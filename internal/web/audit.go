@@ -7,11 +7,5 @@ func auditPage(v *visit) error {
 		return errNotFound
 	}
 	f := v.filter(append([]*field{{Name: "action", Label: "Action"}, {Name: "subject", Label: "Subject"}, {Name: "token", Label: "Token id"}}, rangeFields()...)...)
-	q := client.AuditQuery{Page: v.paging()}
-	var list client.List[client.AuditEntry]
-	err := f.read(v.query, &q)
-	if err == nil {
-		list, err = v.gateway.AuditLog(v, v.who, q)
-	}
-	return v.showForm("audit", "Audit log", f, err, data{"List": list})
+	return showFiltered(v, "audit", "Audit log", f, client.AuditQuery{Page: v.paging()}, v.gateway.AuditLog)
 }

@@ -77,6 +77,7 @@ func TestDashboardInABrowser(t *testing.T) {
 	// Saving a form as it was shown changes nothing, and emptying a field undoes it.
 	url := testbed.NewReceiver(t).URL
 	path := "/endpoints/" + s.AddEndpoint(url, `"eventTypes":["a.*","b"],"headers":{"X-Key":"k"},"rateLimit":0.5,"ordered":true,"filter":"1 < 2"`,
+		`"alias":"main","channels":["eu"],"metadata":{"plan":"pro"}`,
 		`"schemes":["sha256",{"header":"X-Own"}],"oauth2":{"tokenUrl":"`+url+`","clientId":"i","clientSecret":"s","scopes":["x"]}`).ID
 	before := s.Must(200, "GET /v1"+path, "").Body
 	b.see("API token")
@@ -87,12 +88,12 @@ func TestDashboardInABrowser(t *testing.T) {
 	b.see("Saved.")
 	equal(t, "the endpoint", s.Must(200, "GET /v1"+path, "").Body, before)
 	b.click("Settings")
-	for _, label := range []string{"Requests a second", "Headers", "Event types", "Token URL", "Client id", "Client secret", "Scopes"} {
+	for _, label := range []string{"Requests a second", "Headers", "Event types", "Token URL", "Client id", "Client secret", "Scopes", "Alias", "Channels", "Metadata"} {
 		b.fill(label, "")
 	}
 	b.click("Save")
 	b.see("Saved.")
-	if e := testbed.Get[client.Endpoint](s.API, "/v1"+path); e.RateLimit != nil || e.OAuth2 != nil || len(e.Headers)+len(e.EventTypes) > 0 || !e.Ordered {
+	if e := testbed.Get[client.Endpoint](s.API, "/v1"+path); e.RateLimit != nil || e.OAuth2 != nil || len(e.Headers)+len(e.EventTypes)+len(e.Alias)+len(e.Channels)+len(e.Metadata) > 0 || !e.Ordered {
 		t.Errorf("after emptying fields: %+v", e)
 	}
 }

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/surehook/surehook/client"
@@ -52,16 +50,16 @@ func settleSelection(v *visit) error {
 	if len(ids) == 0 || len(ids) > 250 {
 		return model.Invalid("", "tick 1 to 250 dead letters first")
 	}
-	refused := map[string]error{}
+	var refused []error
 	for _, id := range ids {
 		if _, err := settle(v, v.who, id); statusOf(err) != 0 {
-			refused[id] = err
+			refused = append(refused, err)
 		} else if err != nil {
 			return err
 		}
 	}
 	if len(refused) > 0 {
-		return model.Conflict("%d of %d were %s; of the others, the first says: %v", len(ids)-len(refused), len(ids), notice, refused[slices.Min(slices.Collect(maps.Keys(refused)))])
+		return model.Conflict("%d of %d were %s; of the others, the first says: %v", len(ids)-len(refused), len(ids), notice, refused[0])
 	}
 	return v.redirect(relink("/dead-letters", v.query, "done", notice))
 }

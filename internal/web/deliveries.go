@@ -3,19 +3,14 @@ package web
 import (
 	"cmp"
 	"net/http"
+	"time"
 
 	"github.com/surehook/surehook/client"
 )
 
 func deliveriesPage(v *visit) error {
 	f := v.eventFilter(statusField("PENDING", "PROCESSING", "COMPLETED", "FAILED", "CANCELLED"), &field{Name: "endpoint", Label: "Endpoint id"}, &field{Name: "event", Label: "Event id"})
-	q := client.DeliveryQuery{Page: v.paging()}
-	var list client.List[client.Delivery]
-	err := f.read(v.query, &q)
-	if err == nil {
-		list, err = v.gateway.Deliveries(v, v.who, q)
-	}
-	return v.showForm("deliveries", "Deliveries", f, err, data{"List": list})
+	return showFiltered(v, "deliveries", "Deliveries", f, client.DeliveryQuery{Page: v.paging()}, v.gateway.Deliveries)
 }
 
 // attemptsShown keeps a page small when a delivery has been tried for days.
@@ -27,7 +22,7 @@ func deliveryPage(v *visit) error {
 		return err
 	}
 	delivery.Attempts = delivery.Attempts[max(0, len(delivery.Attempts)-attemptsShown):]
-	d := data{"Delivery": delivery}
+	d := data{"Delivery": delivery, "Paused": v.paused(delivery)}
 	body, err := v.gateway.DeliveryBody(v, v.who, v.id)
 	if err == nil {
 		var event client.Event
@@ -41,6 +36,18 @@ func deliveryPage(v *visit) error {
 		return err
 	}
 	return v.show("delivery", cmp.Or(delivery.Type, "Delivery"), d)
+}
+
+// paused has the ids of the endpoints whose pause is what holds these deliveries back.
+func (v *visit) paused(deliveries ...client.Delivery) map[string]bool {
+	ids := map[string]bool{}
+	for _, d := range deliveries {
+		if d.Status == client.Pending && d.NextAttemptAt.Before(time.Now()) {
+			endpoint, _ := v.gateway.Endpoint(v, v.who, d.EndpointID) // the page stands without it
+			ids[d.EndpointID] = endpoint.Status == "paused"
+		}
+	}
+	return ids
 }
 
 func deliveryBody(v *visit) error {

@@ -58,11 +58,17 @@ func ruleFields() []*field {
 	}
 }
 
-// catalogueOptions are the names in the catalogue of event types, up to a limit.
+func metadataField() *field {
+	return &field{Name: "metadata", Label: "Metadata", Kind: jsonField, Placeholder: `{"plan": "pro"}`, Hint: "Notes, as a JSON object of strings."}
+}
+
+// catalogueOptions are the event types that the catalogue offers, up to a limit.
 func (v *visit) catalogueOptions(limit int) (options []option, err error) {
-	list, err := v.gateway.EventTypes(v, v.who, client.Page{Limit: &limit})
+	list, err := v.gateway.EventTypes(v, v.who, first(limit))
 	for _, entry := range list.Items {
-		options = append(options, option{entry.Name, entry.Name})
+		if !entry.Archived {
+			options = append(options, option{entry.Name, entry.Name})
+		}
 	}
 	slices.SortFunc(options, func(a, b option) int { return strings.Compare(a.Value, b.Value) })
 	return options, err
@@ -117,6 +123,10 @@ func foldOperatorFields(f *form, stored *client.Endpoint) {
 		&field{Name: "maxConcurrency", Label: "Requests at once", Kind: numberField, Placeholder: "64"},
 		&field{Name: "rateLimit", Label: "Requests a second", Kind: numberField, Placeholder: "No limit"},
 		&field{Name: "ordered", Label: "Ordered", Kind: flagField, Hint: "Events with the same ordering key arrive one at a time, in order."})
+	f.fold("Channels and labels",
+		&field{Name: "channels", Label: "Channels", Kind: listField, Hint: "One a line. With any, it gets only the events that are on one of them."},
+		&field{Name: "alias", Label: "Alias", Hint: "A name that is unique in its tenant or source."},
+		metadataField())
 	idle := &field{Name: "idleTimeout", Label: "Remove when idle for", Placeholder: "Never"}
 	if stored != nil && stored.Pull {
 		f.fold("Pulling", idle)

@@ -1,18 +1,10 @@
 package web
 
-import (
-	"github.com/surehook/surehook/client"
-)
+import "github.com/surehook/surehook/client"
 
 func endpointsPage(v *visit) error {
 	f := v.filter(append([]*field{statusField("active", "degraded", "paused", "disabled")}, v.streamFields()...)...)
-	q := client.EndpointQuery{Page: v.paging()}
-	var list client.List[client.Endpoint]
-	err := f.read(v.query, &q)
-	if err == nil {
-		list, err = v.gateway.Endpoints(v, v.who, q)
-	}
-	return v.showForm("endpoints", "Endpoints", f, err, data{"List": list})
+	return showFiltered(v, "endpoints", "Endpoints", f, client.EndpointQuery{Page: v.paging()}, v.gateway.Endpoints)
 }
 
 // endpoint returns the one that the path names, and what the head of each of its pages needs.
@@ -33,16 +25,20 @@ func (v *visit) endpoint(page string) (client.Endpoint, data, error) {
 	return endpoint, data{"Endpoint": endpoint, "Tabs": tabs}, err
 }
 
+// latestDeliveries are those of an endpoint or, with no id, of all.
+func (v *visit) latestDeliveries(endpoint string, limit int) ([]client.Delivery, error) {
+	list, err := v.gateway.Deliveries(v, v.who, client.DeliveryQuery{DeliveryFilter: client.DeliveryFilter{Endpoint: endpoint}, Page: first(limit)})
+	return list.Items, err
+}
+
 func endpointPage(v *visit) error {
 	endpoint, d, err := v.endpoint("")
 	if err != nil {
 		return err
 	}
-	recent, err := v.gateway.Deliveries(v, v.who, client.DeliveryQuery{DeliveryFilter: client.DeliveryFilter{Endpoint: v.id}, Page: client.Page{Limit: new(10)}})
-	if err != nil {
+	if d["Recent"], err = v.latestDeliveries(v.id, 10); err != nil {
 		return err
 	}
-	d["Recent"] = recent.Items
 	return v.show("endpoint", endpointName(endpoint), d)
 }
 

@@ -8,13 +8,7 @@ import (
 
 func eventsPage(v *visit) error {
 	f := v.eventFilter(statusField("RECEIVED", "PROCESSING", "COMPLETED", "FAILED"), &field{Name: "idempotencyKey", Label: "Provider's id"})
-	q := client.EventQuery{Page: v.paging()}
-	var list client.List[client.Event]
-	err := f.read(v.query, &q)
-	if err == nil {
-		list, err = v.gateway.Events(v, v.who, q)
-	}
-	return v.showForm("events", "Events", f, err, data{"List": list})
+	return showFiltered(v, "events", "Events", f, client.EventQuery{Page: v.paging()}, v.gateway.Events)
 }
 
 func eventPage(v *visit) error {
@@ -26,7 +20,7 @@ func eventPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	d := data{"Event": event, "List": deliveries, "Live": event.Status == client.Received}
+	d := data{"Event": event, "List": deliveries, "Paused": v.paused(deliveries.Items...), "Live": event.Status == client.Received}
 	for _, delivery := range deliveries.Items {
 		if !delivery.NextAttemptAt.IsZero() {
 			d["Live"] = true

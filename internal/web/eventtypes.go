@@ -6,14 +6,6 @@ import (
 	"github.com/surehook/surehook/client"
 )
 
-func eventTypesPage(v *visit) error {
-	list, err := v.gateway.EventTypes(v, v.who, v.paging())
-	if err != nil {
-		return err
-	}
-	return v.show("event-types", "Event types", data{"List": list})
-}
-
 // eventTypeFormPage adds an event type, or edits the one that the path names.
 func eventTypeFormPage(v *visit) (err error) {
 	fields := []*field{
@@ -22,6 +14,9 @@ func eventTypeFormPage(v *visit) (err error) {
 		{Name: "version", Label: "Version"},
 		{Name: "example", Label: "Example", Kind: jsonField, Hint: "The data that a test of this type sends."},
 		{Name: "schema", Label: "Schema", Kind: jsonField, Hint: "A JSON Schema that the data of every published event of this type must fit."},
+		{Name: "unenforced", Label: "Do not enforce the schema", Kind: flagField, Hint: "It then only describes the data."},
+		{Name: "deprecated", Label: "Deprecated", Kind: flagField, Hint: "Tells customers to move off it."},
+		{Name: "archived", Label: "Archived", Kind: flagField, Hint: "Hides it from customers. It can still be published."},
 	}
 	f, title, d := newForm(v.r.URL.Path, "Add event type", fields...), "Add an event type", data{"Back": tab{Label: "Event types", Path: "/event-types"}}
 	if v.id != "" {

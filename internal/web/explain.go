@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/surehook/surehook/client"
@@ -40,6 +41,11 @@ var reasons = map[string]string{
 }
 
 func reasonInWords(reason string) string { return cmp.Or(reasons[reason], words(reason)) }
+
+// apiRemedy is the end of a refusal that sends its reader to the API. A page has buttons for that.
+var apiRemedy = regexp.MustCompile(`( that this token can reach)?; [^;]* /v1/\S*$`)
+
+func refusalInWords(text string) string { return sentence(apiRemedy.ReplaceAllString(text, "")) }
 
 // adviceOn says what a failed attempt most likely means. Its own error is shown beside this.
 func adviceOn(a client.Attempt) string {

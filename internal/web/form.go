@@ -128,13 +128,13 @@ func (v *visit) refuse(f *form, err error) error {
 	v.status = refusal.Status
 	for _, field := range f.Fields() {
 		if rest, ok := strings.CutPrefix(refusal.Field, field.Name); ok && (rest == "" || rest[0] == '.' || rest[0] == '[') {
-			if field.Error = sentence(refusal.Detail); strings.HasPrefix(rest, ".") {
+			if field.Error = refusalInWords(refusal.Detail); strings.HasPrefix(rest, ".") {
 				field.Error = rest[1:] + " " + refusal.Detail + "."
 			}
 			return nil
 		}
 	}
-	f.Error = sentence(refusal.Error())
+	f.Error = refusalInWords(refusal.Error())
 	return nil
 }
 

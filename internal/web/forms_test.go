@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -80,6 +81,23 @@ func TestOperatorsForms(t *testing.T) {
 	contains(t, v.must(200, "GET /event-types/order.paid/edit").Body, "9007199254740993")
 	token := regexp.MustCompile(`shk_\w+`).FindString(v.must(200, "POST /new/token", "name", "shop", "role", "publish", "tenant", "acme").Body)
 	s.As(token).Publish("order.paid", "1")
+}
+
+// A setting that its form lacks cannot be chosen there and, where saving replaces the whole, is lost.
+func TestFormsHaveEverySetting(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	v := signIn(s, s.Token)
+	for path, spec := range map[string]any{"/new/endpoint": client.EndpointSpec{}, "/new/source": client.SourceSpec{}, "/new/tenant": client.TenantSpec{},
+		"/new/event-type": client.EventTypeSpec{}, "/new/token": client.TokenSpec{}} {
+		page := v.must(200, "GET "+path).Body
+		for _, setting := range reflect.VisibleFields(reflect.TypeOf(spec)) {
+			name, _, _ := strings.Cut(setting.Tag.Get("json"), ",")
+			if name != "" && name != "disabled" && !regexp.MustCompile(` name="`+name+`[".]`).MatchString(page) { // buttons pause and enable
+				t.Errorf("%s has no field for %s", path, name)
+			}
+		}
+	}
 }
 
 func TestStatsCountWhatEachTokenMaySee(t *testing.T) {

@@ -17,21 +17,21 @@ func overviewPage(v *visit) error {
 		if endpoints += summary.Endpoints[status]; status == "active" || summary.Endpoints[status] == 0 {
 			continue
 		}
-		list, err := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Status: status, Page: client.Page{Limit: new(3)}})
+		list, err := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Status: status, Page: first(3)})
 		if err != nil {
 			return err
 		}
 		troubled = append(troubled, list.Items...)
 	}
 	activity, err := v.activity("/", client.Stream{})
-	recent, recentErr := v.gateway.Deliveries(v, v.who, client.DeliveryQuery{Page: client.Page{Limit: new(6)}})
+	recent, recentErr := v.latestDeliveries("", 6)
 	if err := cmp.Or(err, recentErr); err != nil {
 		return err
 	}
-	d := data{"Summary": summary, "Endpoints": endpoints, "Troubled": troubled, "Activity": activity, "Recent": recent.Items,
+	d := data{"Summary": summary, "Endpoints": endpoints, "Troubled": troubled, "Activity": activity, "Recent": recent,
 		"More": endpoints - summary.Endpoints["active"] - int64(len(troubled))}
-	if len(recent.Items) == 0 && endpoints > 0 { // the next step is to test one
-		newest, err := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Page: client.Page{Limit: new(1)}})
+	if len(recent) == 0 && endpoints > 0 { // the next step is to test one
+		newest, err := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Page: first(1)})
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func (v *visit) summary() (client.Summary, error) {
 		return v.gateway.Summary(v, v.who)
 	}
 	sum := client.Summary{Endpoints: map[string]int64{}}
-	list, err := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Page: client.Page{Limit: new(250)}})
+	list, err := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Page: first(250)})
 	for _, e := range list.Items {
 		sum.Pending += e.Pending
 		sum.DeadLetters += e.DeadLetters

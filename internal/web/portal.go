@@ -4,9 +4,6 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
-	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/surehook/surehook/client"
 	"github.com/surehook/surehook/internal/gateway"
@@ -20,8 +17,7 @@ import (
 // page from /portal/pages/ with it. So the portal needs no cookie and no storage, which a
 // cross-site iframe may not have, and which two tenants' portals in one browser would share.
 func RegisterPortal(mux *http.ServeMux, g *gateway.Gateway, portal *Portal, proxies ingest.Proxies, log *slog.Logger) {
-	s := &site{gateway: g, mux: http.NewServeMux(), log: log, logged: rate.Sometimes{Interval: time.Second}, portal: portal}
-	s.sharedPages()
+	s := newSite(http.NewServeMux(), g, portal, log)
 	s.page("/", func(*visit) error { return errNotFound })
 
 	routes := http.NewServeMux()

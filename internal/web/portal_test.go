@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -41,7 +42,7 @@ func TestCustomerCannotReachAnothersPages(t *testing.T) {
 // portalRoutes are all that a portal's token may call, with a body for each or, after a ?, a query.
 var portalRoutes = map[string]string{
 	"GET /v1/endpoints": "", "POST /v1/endpoints": `{"url":"$url"}`, "GET /v1/endpoints/{id}": "", "PATCH /v1/endpoints/{id}": `{"url":"$url"}`, "DELETE /v1/endpoints/{id}": "",
-	"POST /v1/endpoints/{id}/pause": "", "POST /v1/endpoints/{id}/resume": "", "POST /v1/endpoints/{id}/retry": "", "POST /v1/endpoints/{id}/test": "", "POST /v1/endpoints/{id}/try": `{"event":"$event"}`,
+	"POST /v1/endpoints/{id}/resume": "", "POST /v1/endpoints/{id}/retry": "", "POST /v1/endpoints/{id}/test": "", "POST /v1/endpoints/{id}/try": `{"event":"$event"}`,
 	"GET /v1/endpoints/{id}/secrets": "", "POST /v1/endpoints/{id}/secrets": "", "DELETE /v1/endpoints/{id}/secrets/{secretId}": "",
 	"GET /v1/deliveries": "", "GET /v1/deliveries/{id}": "", "GET /v1/deliveries/{id}/body": "", "POST /v1/deliveries/{id}/replay": "", "POST /v1/deliveries/replay": "",
 	"GET /v1/attempts": "?event=$event", "GET /v1/attempts/{id}": "", "GET /v1/endpoints/{id}/counts": "",
@@ -113,6 +114,74 @@ func TestPortalSetsOnlyItsOwnFields(t *testing.T) {
 	portal.Must(409, "POST /v1/endpoints", own)
 	portal.Must(204, "DELETE "+path, "")
 	portal.Must(201, "POST /v1/endpoints", own)
+}
+
+func TestPauseIsTheOperatorsAndEnablingTheCustomersToo(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	c, token := addCustomer(s, "acme"), portalLink(s.API, "acme", "").Token
+	v, page := inPortal(s, token), "/endpoints/"+c.endpoint.ID
+	status := func() string { return testbed.Get[client.Endpoint](s.API, "/v1"+page).Status }
+	v.must(404, "POST "+page+"/pause")
+	s.Must(200, "POST /v1"+page+"/pause", "")
+	contains(t, v.must(200, "GET "+page).Body, "We have paused")
+	contains(t, v.must(403, "POST "+page+"/resume").Body, "ask us to resume it")
+	s.As(token).Must(200, "PATCH /v1"+page, `{"eventTypes":["order.*"]}`)
+	equal(t, "the status", status(), "paused")
+	waiting := s.Publish("order.paid", "1", `"tenant":"acme"`)
+	contains(t, v.must(200, "GET /deliveries/"+s.AwaitDelivery(waiting, client.Pending).ID).Body, "The endpoint is paused")
+
+	c.receiver.AnswerWith(410)
+	s.Must(200, "POST /v1"+page+"/resume", "")
+	testbed.Eventually(t, "it is disabled", func() bool { return status() == "disabled" })
+	contains(t, v.must(409, "POST /deliveries/"+c.delivery+"/replay").Body, "The endpoint is disabled.")
+	v.must(204, "POST "+page+"/resume")
+	equal(t, "the status until its next success", status(), "degraded")
+}
+
+func TestCustomerIsGivenNoAdviceForTheOperator(t *testing.T) {
+	t.Parallel()
+	s := testbed.Start(t, testbed.SQLite(t))
+	token, url := portalLink(s.API, "default", "").Token, testbed.NewReceiver(t).URL
+	v := inPortal(s, token)
+	plain := func(text string) {
+		t.Helper()
+		if !strings.Contains(text, "use a public https:// URL") || regexp.MustCompile(`allow-net|admin|is not a public address`).MatchString(text) {
+			t.Errorf("a customer reads: %s", text[max(0, strings.Index(text, "<main")):])
+		}
+	}
+	for _, refused := range []string{url, "http://localhost/", "http://receiver.invalid/"} {
+		plain(v.must(422, "POST /new/endpoint", "url", refused).Body)
+		plain(s.As(token).Must(422, "POST /v1/endpoints", `{"url":"`+refused+`"}`).Body)
+	}
+
+	// An address can also be refused when it is dialled.
+	s.Config.AllowNet = []string{"127.0.0.1/32"}
+	s.Restart()
+	endpoint := testbed.Expect[client.Endpoint](s.API, 201, "POST /v1/endpoints", `{"url":"`+url+`","retry":{"maxAttempts":1}}`)
+	s.Config.AllowNet = nil
+	s.Restart()
+	delivery := s.AwaitDelivery(s.Publish("a", "1"), client.Failed)
+	for _, path := range []string{"/", "/deliveries", "/deliveries/" + delivery.ID, "/dead-letters", "/endpoints/" + endpoint.ID} {
+		plain(inPortal(s, token).must(200, "GET "+path).Body)
+		contains(t, signIn(s, s.Token).must(200, "GET "+path).Body, "--allow-net 127.0.0.1/32")
+	}
+}
+
+func TestPortalHidesArchivedEventTypes(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.Must(201, "PUT /v1/event-types/order.paid", `{"deprecated":true}`)
+	s.Must(201, "PUT /v1/event-types/order.gone", `{"archived":true}`)
+	c, token := addCustomer(s, "acme"), portalLink(s.API, "acme", "").Token
+	for _, path := range []string{"/event-types", "/new/endpoint", "/endpoints/" + c.endpoint.ID + "/test"} {
+		body := inPortal(s, token).must(200, "GET "+path).Body
+		contains(t, body, "order.paid")
+		equal(t, path+" has the archived one", strings.Contains(body, "order.gone"), false)
+	}
+	s.As(token).Must(404, "GET /v1/event-types/order.gone", "")
+	contains(t, s.As(token).Must(200, "GET /v1/event-types?limit=1", "").Body, "order.paid")
+	contains(t, signIn(s, s.Token).must(200, "GET /event-types").Body, "order.gone", "Archived", "Deprecated")
 }
 
 func TestPortalLinkEnds(t *testing.T) {

@@ -6,14 +6,6 @@ import (
 	"github.com/surehook/surehook/client"
 )
 
-func sourcesPage(v *visit) error {
-	list, err := v.gateway.Sources(v, v.who, v.paging())
-	if err != nil {
-		return err
-	}
-	return v.show("sources", "Sources", data{"List": list})
-}
-
 // sourcePage also takes the form that adds a secret.
 func sourcePage(v *visit) error {
 	source, err := v.gateway.Source(v, v.who, v.id)
@@ -36,11 +28,10 @@ func sourcePage(v *visit) error {
 		}
 		d["Made"] = added.Secret
 	}
-	few := client.Page{Limit: new(5)}
 	secrets, secretsErr := v.gateway.SourceSecrets(v, v.who, v.id)
 	rejections, rejectionsErr := v.gateway.Rejections(v, v.who, v.id)
-	events, eventsErr := v.gateway.Events(v, v.who, client.EventQuery{Filter: client.Filter{Stream: stream}, Page: few})
-	endpoints, endpointsErr := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Stream: stream, Page: few})
+	events, eventsErr := v.gateway.Events(v, v.who, client.EventQuery{Filter: client.Filter{Stream: stream}, Page: first(5)})
+	endpoints, endpointsErr := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Stream: stream, Page: first(5)})
 	if err := cmp.Or(secretsErr, rejectionsErr, eventsErr, endpointsErr); err != nil {
 		return err
 	}

@@ -6,16 +6,8 @@ import (
 	"github.com/surehook/surehook/client"
 )
 
-func tenantsPage(v *visit) error {
-	list, err := v.gateway.Tenants(v, v.who, v.paging())
-	if err != nil {
-		return err
-	}
-	return v.show("tenants", "Tenants", data{"List": list})
-}
-
 func tenantFields() []*field {
-	return []*field{{Name: "name", Label: "Name"}, {Name: "contactEmail", Label: "Contact email", Hint: "Where alerts about its endpoints go."}}
+	return []*field{{Name: "name", Label: "Name"}, {Name: "contactEmail", Label: "Contact email", Hint: "Where alerts about its endpoints go."}, metadataField()}
 }
 
 func newTenantPage(v *visit) (err error) {
@@ -55,7 +47,7 @@ func tenantPage(v *visit) error {
 		}
 	}
 	activity, err := v.activity(page, stream)
-	endpoints, endpointsErr := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Stream: stream, Page: client.Page{Limit: new(10)}})
+	endpoints, endpointsErr := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Stream: stream, Page: first(10)})
 	if err := cmp.Or(err, endpointsErr); err != nil {
 		return err
 	}

@@ -2,14 +2,6 @@ package web
 
 import "github.com/surehook/surehook/client"
 
-func tokensPage(v *visit) error {
-	list, err := v.gateway.Tokens(v, v.who, v.paging())
-	if err != nil {
-		return err
-	}
-	return v.show("tokens", "Tokens", data{"List": list})
-}
-
 func newTokenPage(v *visit) (err error) {
 	f := newForm(v.r.URL.Path, "Create token",
 		&field{Name: "name", Label: "Name", Hint: "What it is for."},

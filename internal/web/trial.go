@@ -41,9 +41,9 @@ func tryPage(v *visit) error {
 	var trial client.Trial
 	if !v.posted() {
 		f.fill(endpoint)
-		latest, err := v.gateway.Deliveries(v, v.who, client.DeliveryQuery{DeliveryFilter: client.DeliveryFilter{Endpoint: v.id}, Page: client.Page{Limit: new(1)}})
-		if len(latest.Items) > 0 {
-			event.Value = latest.Items[0].EventID
+		latest, err := v.latestDeliveries(v.id, 1)
+		if len(latest) > 0 {
+			event.Value = latest[0].EventID
 		}
 		return v.showForm("endpoint-form", endpointName(endpoint), f, err, d)
 	}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -45,11 +44,6 @@ func (s *site) anonymous(serve func(*visit) error) http.HandlerFunc {
 
 func (v *visit) posted() bool { return v.r.Method == http.MethodPost }
 
-// paging is the page of a list that the address asks for.
-func (v *visit) paging() client.Page {
-	return client.Page{Limit: new(25), Cursor: v.query.Get("cursor")}
-}
-
 // redirect leads to another page. The portal's script follows by itself, to keep its token in the address.
 func (v *visit) redirect(path string) error {
 	if v.portal != nil {
@@ -77,10 +71,10 @@ func (v *visit) done(err error, path, notice string) error {
 }
 
 func (v *visit) fail(err error) {
-	title, detail := "Something went wrong", "The store is not available. Try again shortly."
+	title, detail := "Something went wrong", "The server cannot answer just now. Try again shortly."
 	v.status = http.StatusServiceUnavailable
 	if refusal, ok := errors.AsType[*model.Refusal](err); ok {
-		v.status, title, detail = refusal.Status, "That did not work", sentence(refusal.Error())
+		v.status, title, detail = refusal.Status, "That did not work", refusalInWords(refusal.Error())
 	} else if v.r.Context().Err() == nil {
 		v.logged.Do(func() { v.log.Error("answering 503", "route", v.r.Pattern, "error", err) })
 	}
@@ -97,7 +91,7 @@ func (v *visit) fail(err error) {
 		return
 	}
 	if err := v.show("problem", title, data{"Detail": detail}); err != nil {
-		http.Error(v.w, detail, cmp.Or(v.status, http.StatusInternalServerError))
+		http.Error(v.w, detail, v.status)
 	}
 }
 

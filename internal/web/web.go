@@ -26,14 +26,19 @@ type site struct {
 	portal  *Portal // nil on the dashboard
 }
 
+func newSite(mux *http.ServeMux, g *gateway.Gateway, portal *Portal, log *slog.Logger) *site {
+	s := &site{gateway: g, mux: mux, log: log, logged: rate.Sometimes{Interval: time.Second}, portal: portal}
+	s.sharedPages()
+	return s
+}
+
 // RegisterDashboard adds the dashboard to mux. The API reference is drawn from spec.
 func RegisterDashboard(mux *http.ServeMux, g *gateway.Gateway, spec *huma.OpenAPI, log *slog.Logger) {
-	s := &site{gateway: g, mux: mux, log: log, logged: rate.Sometimes{Interval: time.Second}}
+	s := newSite(mux, g, nil, log)
 	s.handle("GET /assets/{name}", serveAsset)
 	s.handle("GET /sign-in", s.anonymous(signInPage))
 	s.handle("POST /sign-in", s.anonymous(signIn))
 	s.handle("POST /sign-out", s.anonymous(signOut))
-	s.sharedPages()
 
 	s.page("GET /events", eventsPage)
 	s.page("GET /events/{id}", eventPage)
@@ -41,14 +46,14 @@ func RegisterDashboard(mux *http.ServeMux, g *gateway.Gateway, spec *huma.OpenAP
 	s.page("POST /deliveries/{id}/cancel", cancelDelivery)
 	s.page("POST /jobs/{id}/stop", stopJob)
 	s.form("/endpoints/{id}/backfill", backfillPage)
-	s.page("GET /sources", sourcesPage)
+	s.page("GET /sources", listPage("sources", "Sources", g.Sources))
 	s.form("/new/source", sourceFormPage)
 	s.page("GET /sources/{id}", sourcePage)
 	s.form("/sources/{id}/edit", sourceFormPage)
 	s.page("POST /sources/{id}/secrets", sourcePage)
 	s.page("POST /sources/{id}/secrets/{secret}/revoke", revokeSourceSecret)
 	s.page("POST /sources/{id}/remove", removeSource)
-	s.page("GET /tenants", tenantsPage)
+	s.page("GET /tenants", listPage("tenants", "Tenants", g.Tenants))
 	s.form("/new/tenant", newTenantPage)
 	s.form("/tenants/{id}", tenantPage)
 	s.page("POST /tenants/{id}/portal", portalLinkPage)
@@ -56,7 +61,7 @@ func RegisterDashboard(mux *http.ServeMux, g *gateway.Gateway, spec *huma.OpenAP
 	s.form("/new/event-type", eventTypeFormPage)
 	s.form("/event-types/{id}/edit", eventTypeFormPage)
 	s.page("POST /event-types/{id}/remove", removeEventType)
-	s.page("GET /tokens", tokensPage)
+	s.page("GET /tokens", listPage("tokens", "Tokens", g.Tokens))
 	s.form("/new/token", newTokenPage)
 	s.page("POST /tokens/{id}/revoke", revokeToken)
 	s.page("GET /nodes", nodesPage)
@@ -86,7 +91,7 @@ func (s *site) sharedPages() {
 	s.form("/endpoints/{id}/try", tryPage)
 	s.form("/endpoints/{id}/secrets", secretsPage)
 	s.page("POST /endpoints/{id}/secrets/{secret}/revoke", revokeSecret)
-	s.page("GET /event-types", eventTypesPage)
+	s.page("GET /event-types", listPage("event-types", "Event types", s.gateway.EventTypes))
 	s.page("GET /verify", verifyPage)
 }
 
