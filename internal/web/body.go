@@ -14,10 +14,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Of a larger or deeper body a page has only the start, as plain text.
+// Of a larger body a page has only the start. That, and one that is deeper or longer when indented, is plain text.
 const (
 	maxShown = 32 << 10
 	maxDepth = 20
+	maxLines = 2000
 )
 
 // bodyView is a payload or a reply, made safe and small enough for a page.
@@ -31,7 +32,7 @@ type bodyView struct {
 func viewBody(body []byte) bodyView {
 	view := bodyView{Size: len(body), Text: strings.ToValidUTF8(string(body[:min(len(body), maxShown)]), "\ufffd"), Cut: len(body) > maxShown}
 	var indented bytes.Buffer
-	if !view.Cut && isShallow(body) && json.Indent(&indented, []byte(view.Text), "", "  ") == nil {
+	if !view.Cut && isShallow(body) && json.Indent(&indented, []byte(view.Text), "", "  ") == nil && bytes.Count(indented.Bytes(), []byte("\n")) < maxLines {
 		view.Formatted = highlight(indented.String())
 	}
 	return view

@@ -26,7 +26,7 @@ func eventTypeFormPage(v *visit) (err error) {
 		}
 		f, title = newForm(v.r.URL.Path, "Save", fields[1:]...), "Edit "+v.id
 		f.fill(stored)
-		d["Remove"], d["Loss"] = "/event-types/"+v.id+"/remove", "Events of this type can still be published."
+		d["Remove"], d["Noun"], d["Loss"] = "/event-types/"+v.id+"/remove", "event type", "Events of this type can still be published."
 	}
 	if v.posted() {
 		var entry client.EventType

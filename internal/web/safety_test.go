@@ -85,7 +85,7 @@ func TestLargeOrDeepPayloadsMakeSmallPages(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	admin := signIn(s, s.Token)
-	for _, data := range []string{`"` + strings.Repeat("<", 1<<20-1024) + `"`, strings.Repeat("[", 5000) + strings.Repeat("]", 5000)} {
+	for _, data := range []string{`"` + strings.Repeat("<", 1<<20-1024) + `"`, strings.Repeat("[", 5000) + strings.Repeat("]", 5000), "[" + strings.Repeat("1,", 16000) + "1]"} {
 		if size := len(admin.must(200, "GET /events/"+s.Publish("large", data)).Body); size > 200<<10 {
 			t.Errorf("the page of %.10s… has %d bytes", data, size)
 		}

@@ -22,7 +22,7 @@ func sourceFormPage(v *visit) error {
 		}
 		f.fill(source)
 		f.Submit, title, notice = "Save", "Edit "+v.id, "saved"
-		d = data{"Back": tab{Label: v.id, Path: "/sources/" + v.id}, "Remove": "/sources/" + v.id + "/remove", "Loss": "Its endpoints and all of its events are erased with it."}
+		d = data{"Back": tab{Label: v.id, Path: "/sources/" + v.id}, "Remove": "/sources/" + v.id + "/remove", "Noun": "source", "Loss": "Its endpoints and all of its events are erased with it."}
 	}
 	if v.posted() {
 		var typed struct {

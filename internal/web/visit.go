@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/surehook/surehook/client"
@@ -90,7 +91,9 @@ func (v *visit) fail(err error) {
 		_ = v.redirect("/sign-in")
 		return
 	}
-	if err := v.show("problem", title, data{"Detail": detail}); err != nil {
+	menu := v.menu()
+	back := menu[max(0, slices.IndexFunc(menu, func(t tab) bool { return t.Current }))]
+	if err := v.show("problem", title, data{"Detail": detail, "Back": back}); err != nil {
 		http.Error(v.w, detail, v.status)
 	}
 }

@@ -77,6 +77,7 @@ on("click", "[data-ask]", (button, event) => {
   const [question, yes] = dialog.querySelectorAll("p, .primary");
   question.textContent = (button.dataset.ask ?? "").replace("{count}", String(countTicks()));
   yes.textContent = button.textContent;
+  yes.classList.toggle("danger", button.matches(".danger"));
   dialog.returnValue = "";
   dialog.onclose = () => dialog.returnValue && form?.requestSubmit(button);
   dialog.showModal();
