@@ -43,6 +43,9 @@ func checkPortalEdit(ctx context.Context, c *store.Change, e *model.Endpoint, sp
 	if spec.Disabled != nil && !*spec.Disabled { // as Resume does
 		was.Disabled = spec.Disabled
 	}
+	if len(was.Channels)+len(spec.Channels)+len(was.Metadata)+len(spec.Metadata) == 0 { // empty and nil are alike
+		was.Channels, was.Metadata = spec.Channels, spec.Metadata
+	}
 	if !reflect.DeepEqual(was, spec) {
 		return model.Refuse(http.StatusForbidden, "", "in the portal you can set only url, eventTypes, headers, filter, transform and secret; ask us for anything else")
 	}
