@@ -58,7 +58,9 @@ func TestPortalTokenDoesNoMoreThanInV1(t *testing.T) {
 				out = append(out, call(neighbour, route, "other", endpoint), call(portal, route, "acme", internal))
 			}
 			// A PUT of what is not found would create it, which is refused.
-			if slices.ContainsFunc(out, func(status int) bool { return status != 404 && (status != 403 || route[0] != "PUT /app/$app/endpoint/$ep") }) {
+			if slices.ContainsFunc(out, func(status int) bool {
+				return status != 404 && (status != 403 || route[0] != "PUT /app/$app/endpoint/$ep")
+			}) {
 				t.Errorf("%s, out of reach: got %v", route[0], out)
 			}
 			status := call(portal, route, "acme", endpoint)
