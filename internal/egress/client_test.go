@@ -51,6 +51,20 @@ func (s *site) named(scheme string) string {
 	return fmt.Sprintf("%s://receiver.test:%d/", scheme, s.Listener.Addr().(*net.TCPAddr).Port)
 }
 
+// startOnOnly starts the site on IPv4 or IPv6. Taking the port in both first shows that the silent one is nobody else's.
+func (s *site) startOnOnly(t *testing.T, family string) {
+	silent, err := net.ListenTCP("tcp6", &net.TCPAddr{IP: net.IPv6loopback, Port: s.Listener.Addr().(*net.TCPAddr).Port})
+	if err != nil {
+		t.Skip("no IPv6 loopback:", err)
+	}
+	unused := net.Listener(silent)
+	if family == "IPv6" {
+		s.Listener, unused = unused, s.Listener
+	}
+	_ = unused.Close()
+	s.Start()
+}
+
 func newClient(t *testing.T, allowed ...netip.Prefix) *egress.Client {
 	c := egress.New(egress.Guard{Allowed: allowed}, nil)
 	t.Cleanup(c.Close)
@@ -113,18 +127,8 @@ func TestInternalEndpointStillNeedsATrustedCertificate(t *testing.T) {
 func TestNameWithOneListeningAddress(t *testing.T) {
 	for _, listening := range []string{"IPv4", "IPv6"} {
 		t.Run(listening, func(t *testing.T) {
-			// Taking the port in both families first shows that the silent one is nobody else's.
 			s := newSite(t, ok)
-			silent, err := net.ListenTCP("tcp6", &net.TCPAddr{IP: net.IPv6loopback, Port: s.Listener.Addr().(*net.TCPAddr).Port})
-			if err != nil {
-				t.Skip("no IPv6 loopback:", err)
-			}
-			unused := net.Listener(silent)
-			if listening == "IPv6" {
-				s.Listener, unused = unused, s.Listener
-			}
-			_ = unused.Close()
-			s.Start()
+			s.startOnOnly(t, listening)
 			mustPost(t, newClient(t), s.named("http"))
 			if s.requests.Load() != 1 {
 				t.Errorf("%d requests, want 1", s.requests.Load())

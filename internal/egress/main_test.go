@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/net/dns/dnsmessage"
+
+	"github.com/surehook/surehook/internal/testbed"
 )
 
 // In these tests every name is 127.0.0.1 and ::1, and no look-up leaves the process.
@@ -17,7 +19,7 @@ func TestMain(m *testing.M) {
 		go answerWithLoopback(ours)
 		return theirs, nil
 	}}
-	m.Run()
+	testbed.Main(m)
 }
 
 func answerWithLoopback(conn net.Conn) {
