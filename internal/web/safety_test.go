@@ -85,7 +85,7 @@ func TestLargeOrDeepPayloadsMakeSmallPages(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	admin := signIn(s, s.Token)
-	for _, data := range []string{`"` + strings.Repeat("<", 1<<20-1024) + `"`, strings.Repeat("[", 5000) + strings.Repeat("]", 5000)} {
+	for _, data := range []string{`"` + strings.Repeat("<", 1<<20-1024) + `"`, strings.Repeat("[", 5000) + strings.Repeat("]", 5000), "[" + strings.Repeat("1,", 16000) + "1]"} {
 		if size := len(admin.must(200, "GET /events/"+s.Publish("large", data)).Body); size > 200<<10 {
 			t.Errorf("the page of %.10s… has %d bytes", data, size)
 		}
@@ -125,6 +125,20 @@ func TestRevokingATokenEndsItsSessions(t *testing.T) {
 	v.must(200, "GET /events")
 	signIn(s, s.Token).submit("/tokens/" + token.ID + "/revoke")
 	equal(t, "where it leads", v.must(303, "GET /events").Header.Get("Location"), "/sign-in?next=%2Fevents")
+}
+
+func TestSigningOutEndsThatSessionAlone(t *testing.T) {
+	testbed.Run(t, func(t *testing.T, s *testbed.Server) {
+		v, elsewhere := signIn(s, s.Token), signIn(s, s.Token)
+		_, session, _ := strings.Cut(v.headers[1], "=")
+		s.As(session).Must(200, "GET /v1/events", "")
+		for _, leaving := range []visitor{v, v, stranger(s), stranger(s).with("Cookie", "surehook_session=broken")} {
+			equal(t, "where it leads", leaving.submit("/sign-out"), "/sign-in")
+		}
+		v.must(303, "GET /events") // with the cookie that a browser would have dropped
+		s.As(session).Must(401, "GET /v1/events", "")
+		elsewhere.must(200, "GET /events")
+	})
 }
 
 func TestSigningInStaysOnTheSiteAndTakesOnlyTokensThatLook(t *testing.T) {
