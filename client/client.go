@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 )
 
 // Client calls one Surehook server.
@@ -39,8 +40,9 @@ func (p *Problem) Error() string {
 
 // List is one page of results, newest first.
 type List[T any] struct {
-	Items      []T    `json:"items"`
-	NextCursor string `json:"nextCursor" doc:"Pass it as cursor to get the next page. Empty on the last one, and only there: a page before it may be short or empty."`
+	Items      []T       `json:"items"`
+	NextCursor string    `json:"nextCursor" doc:"Pass it as cursor to get the next page. Empty on the last one, and only there: a page before it may be short or empty."`
+	SearchedTo time.Time `json:"searchedTo,omitzero" doc:"On a page that is short because its search ran out of time: how far back that came."`
 }
 
 // Page chooses a page of a list.

@@ -174,7 +174,7 @@ func TestFiltersReachPastABacklog(t *testing.T) {
 			}
 		}
 		testbed.Expect[row](s.API, 200, "POST /v1/endpoints/"+endpoint+"/pull", `{"max":1}`)
-		equal(t, "the one that was tried", listed(s.API, "/v1/events?status=PROCESSING"), []string{oldest})
+		equal(t, "the one that was tried", slices.Concat(pages(s.API, "/v1/events?status=PROCESSING", func() {})...), []string{oldest})
 	})
 }
 

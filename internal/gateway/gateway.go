@@ -56,7 +56,7 @@ func (g *Gateway) change(ctx context.Context, who *model.Token, action, subject 
 
 // mapList turns a page of stored things into a page of what the API shows.
 func mapList[From, To any](from client.List[From], show func(From) To) client.List[To] {
-	to := client.List[To]{Items: make([]To, len(from.Items)), NextCursor: from.NextCursor}
+	to := client.List[To]{Items: make([]To, len(from.Items)), NextCursor: from.NextCursor, SearchedTo: from.SearchedTo}
 	for i, item := range from.Items {
 		to.Items[i] = show(item)
 	}

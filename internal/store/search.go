@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/model"
 )
 
 // searchTime bounds the search for one page. Two filters can each be common and never go
@@ -42,6 +43,9 @@ func search[T any](ctx context.Context, s *Store, f Selection, leads []lead, pag
 			// The next stretch would take about as long as this one.
 			if page.limit -= len(more.Items); page.limit == 0 || time.Since(began)+time.Since(stretchBegan) > searchTime {
 				found.NextCursor = position{floor}.cursor()
+				if page.limit > 0 {
+					found.SearchedTo = model.AcceptedAt(floor)
+				}
 				return nil
 			}
 			f.Before = floor

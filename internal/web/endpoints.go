@@ -25,7 +25,7 @@ func (v *visit) endpoint(page string) (client.Endpoint, data, error) {
 	return endpoint, data{"Endpoint": endpoint, "Tabs": tabs}, err
 }
 
-// latestDeliveries are those of an endpoint or, with no id, of all.
+// latestDeliveries are those of an endpoint.
 func (v *visit) latestDeliveries(endpoint string, limit int) ([]client.Delivery, error) {
 	list, err := v.gateway.Deliveries(v, v.who, client.DeliveryQuery{DeliveryFilter: client.DeliveryFilter{Endpoint: endpoint}, Page: first(limit)})
 	return list.Items, err

@@ -24,13 +24,14 @@ func overviewPage(v *visit) error {
 		troubled = append(troubled, list.Items...)
 	}
 	activity, err := v.activity("/", client.Stream{})
-	recent, recentErr := v.latestDeliveries("", 6)
+	recent, recentErr := v.gateway.Deliveries(v, v.who, client.DeliveryQuery{Page: first(6)})
 	if err := cmp.Or(err, recentErr); err != nil {
 		return err
 	}
-	d := data{"Summary": summary, "Endpoints": endpoints, "Troubled": troubled, "Activity": activity, "Recent": recent,
+	untouched := len(recent.Items) == 0 && recent.NextCursor == ""
+	d := data{"Summary": summary, "Endpoints": endpoints, "Troubled": troubled, "Activity": activity, "Recent": recent.Items, "Untouched": untouched,
 		"More": endpoints - summary.Endpoints["active"] - int64(len(troubled))}
-	if len(recent) == 0 && endpoints > 0 { // the next step is to test one
+	if untouched && endpoints > 0 { // the next step is to test one
 		newest, err := v.gateway.Endpoints(v, v.who, client.EndpointQuery{Page: first(1)})
 		if err != nil {
 			return err
