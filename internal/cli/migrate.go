@@ -10,7 +10,7 @@ import (
 )
 
 type migrateCommand struct {
-	From string `required:"" placeholder:"DATA" help:"Data folder of a stopped server. It is left as it is."`
+	From string `required:"" placeholder:"DATA" help:"Data folder of a stopped server. Its database is left as it is."`
 	To   string `required:"" env:"SUREHOOK_DATABASE" placeholder:"URL" help:"An empty PostgreSQL database: postgres://user:password@host/name."`
 	JSON bool   `help:"Print the counts as JSON."`
 }
@@ -36,8 +36,6 @@ same encryption key and admin token as before. If those are in the data folder:
 
   export SUREHOOK_ENCRYPTION_KEY_FILE=%s
   export SUREHOOK_ADMIN_TOKEN_FILE=%s
-
-Do not serve the SQLite database again: it would send what is pending a second time.
 `, shellQuote(filepath.Join(c.From, server.KeyFile)), shellQuote(filepath.Join(c.From, server.TokenFile)))
 	return nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -107,7 +108,9 @@ type advisingTransport struct{}
 
 func (advisingTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	res, err := http.DefaultTransport.RoundTrip(req)
-	if err != nil && req.Context().Err() == nil {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		err = exitError{exitUnreachable, fmt.Errorf("%w; set SUREHOOK_URL to a name that the certificate has, or SSL_CERT_FILE to its authority", err)}
+	} else if err != nil && req.Context().Err() == nil {
 		err = exitError{exitUnreachable, fmt.Errorf("%w; start the server with `surehook serve`, or set SUREHOOK_URL to its address", err)}
 	}
 	return res, err

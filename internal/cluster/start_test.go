@@ -87,6 +87,11 @@ func TestMigrateMovesAnInstallationWhole(t *testing.T) {
 	if out, err := migrate(); err == nil || !strings.Contains(out, "already") {
 		t.Fatalf("migrating twice: %v %s", err, out)
 	}
+	if again, err := server.Start(t.Context(), from, slog.New(slog.DiscardHandler)); err == nil {
+		t.Fatal("the SQLite file was served again", again.Stop())
+	} else if !strings.Contains(err.Error(), "has moved") {
+		t.Fatal(err)
+	}
 
 	to.EncryptionKey, to.Data = "", from.Data
 	moved := testbed.Start(t, to)

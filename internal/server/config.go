@@ -44,7 +44,7 @@ type Config struct {
 	Retention           client.Duration `env:"SUREHOOK_RETENTION" default:"30d" help:"How long finished events are kept. 0 is for ever."`
 	DeadLetterRetention client.Duration `env:"SUREHOOK_DEAD_LETTER_RETENTION" placeholder:"DURATION" help:"How long events with a dead letter are kept. The default is until it is replayed or discarded."`
 	DedupeWindow        client.Duration `env:"SUREHOOK_DEDUPE_WINDOW" default:"90d" help:"How long idempotency keys are kept. 0 is for ever."`
-	Outbox              []string        `env:"SUREHOOK_OUTBOX" sep:"none" placeholder:"URL" help:"Your own database, whose table surehook_outbox to drain: postgres://, mysql:// or sqlite:PATH. May repeat."`
+	Outbox              []string        `env:"SUREHOOK_OUTBOX" sep:"none" placeholder:"URL" help:"Your own database, whose table surehook_outbox to drain: postgres://, mysql:// or sqlite:PATH."`
 	LogLevel            slog.Level      `env:"SUREHOOK_LOG_LEVEL" default:"info" help:"debug, info, warn or error. debug adds a line per event and attempt."`
 
 	// These have no flag, which other users of the machine could read.

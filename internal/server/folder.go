@@ -20,6 +20,7 @@ const (
 	DatabaseFile = "surehook.db"
 	KeyFile      = "encryption.key"
 	TokenFile    = "admin.token"
+	movedFile    = "moved-to-postgresql"
 )
 
 // lockFolder creates the data folder if need be, and keeps other servers out of it.

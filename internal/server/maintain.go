@@ -37,7 +37,11 @@ func Move(ctx context.Context, dir, databaseURL string, progress func(done, tota
 		return nil, err
 	}
 	defer lock.Close()
-	return store.Move(ctx, path, databaseURL, progress)
+	tables, err := store.Move(ctx, path, databaseURL, progress)
+	if err != nil {
+		return nil, err
+	}
+	return tables, writeSecret(filepath.Join(dir, movedFile), "Surehook does not serve "+DatabaseFile+" while this file is here.")
 }
 
 // Backup copies the database of a data folder, which may be in use, to a file.

@@ -145,6 +145,10 @@ func (c Config) openStore(ctx context.Context, o store.Options) (*store.Store, s
 	if err != nil {
 		return nil, key, err
 	}
+	if moved := filepath.Join(c.Data, movedFile); c.Database == "" && exists(moved) {
+		return nil, key, fmt.Errorf("this installation has moved to PostgreSQL, and its SQLite file would send what is pending a second time; "+
+			"set --database, or to go back, stop the nodes and remove %s", moved)
+	}
 	o.URL, o.Path, o.Key = c.Database, filepath.Join(c.Data, DatabaseFile), key
 	db, err := store.Open(ctx, o)
 	if errors.Is(err, store.ErrWrongKey) {
