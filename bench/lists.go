@@ -50,6 +50,9 @@ func (c *listsCmd) Run(ctx context.Context) error {
 		if len(listings) == 0 {
 			return errors.New("--only matches no request")
 		}
+		if err := g.awaitIdle(ctx); err != nil {
+			return err
+		}
 		if err := c.timeAll(ctx, g, listings); err != nil {
 			return err
 		}
@@ -89,6 +92,17 @@ func (c *listsCmd) timeAll(ctx context.Context, g *gateway, listings []listing) 
 func (g *gateway) totalCPU() time.Duration {
 	nodes, database := g.cpu()
 	return nodes + database
+}
+
+// awaitIdle waits out the work that a server starts with, such as retention's first round.
+func (g *gateway) awaitIdle(ctx context.Context) error {
+	for range 60 {
+		before := g.totalCPU()
+		if err := sleep(ctx, 2*time.Second); err != nil || g.totalCPU()-before < 100*time.Millisecond {
+			return err
+		}
+	}
+	return errors.New("the server is still busy after two minutes")
 }
 
 // isShort reports whether the server ran out of time before it had filled a page.
