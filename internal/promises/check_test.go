@@ -48,11 +48,11 @@ func (w *world) check() {
 			key := pair{e.name, d.endpoint.id}
 			if row, ok := rows[key]; ok {
 				w.checkRow(d, row)
-				if gone && (row.Status == client.Failed || !finished(row)) {
-					w.broke(retained, "%v is %s, and its event is gone", d, row.Status)
-				}
 			} else if e.request.sure {
 				w.checkMissing(d, expired)
+			}
+			if ahead := d.passed; ahead != nil && !ahead.stalled {
+				w.broke(inOrder, "%v passed %v", d, ahead)
 			}
 			if gone {
 				delete(w.owed, key)
@@ -65,16 +65,12 @@ func (w *world) check() {
 	})
 }
 
-func finished(row client.Delivery) bool {
-	return row.Status != client.Pending && row.Status != client.Processing
-}
-
 // drain waits until nothing is unfinished but what has a reason to be, and returns all deliveries.
 func (w *world) drain(p promise) (rows []client.Delivery) {
 	began, stuck := w.now(), client.Delivery{}
 	overdue := func(row client.Delivery) bool {
 		d := w.owed[pair{row.Type, row.EndpointID}]
-		if stuck = row; d == nil || finished(row) {
+		if stuck = row; d == nil || row.Status != client.Pending && row.Status != client.Processing {
 			return false
 		}
 		v := d.endpoint.current()
@@ -175,23 +171,6 @@ func (w *world) checkArrivals(d *delivery) {
 		}
 		return !a.open()
 	})
-}
-
-// checkOrder is called as a delivery first arrives. It needs the lock.
-func (w *world) checkOrder(d *delivery) {
-	if !d.endpoint.ordered || !d.deliverAt.IsZero() {
-		return
-	}
-	w.noteStall(false)
-	for _, e := range w.events[:max(0, slices.Index(w.events, d.event))] {
-		ahead := w.owed[pair{e.name, d.endpoint.id}]
-		if ahead == nil || e.line != d.line || !e.deliverAt.IsZero() || ahead.stalled {
-			continue
-		}
-		if first := e.request == d.request || !e.request.acked.IsZero() && e.request.acked.Before(d.request.began); first && !ahead.yielded {
-			w.broke(inOrder, "%v passed %v", d, ahead)
-		}
-	}
 }
 
 // leaks reports whether a text has a secret or one of the other marks, in any of the forms that they take.

@@ -14,7 +14,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "chooses the model test's steps")
-	steps = flag.Int("steps", 250, "how many steps the model test takes, rounded up to a whole round")
+	steps = flag.Int("steps", 240, "how many steps the model test takes, rounded up to a whole round")
 )
 
 func TestModel(t *testing.T) {

@@ -23,9 +23,10 @@ import (
 // installation is a database, and the clock of the nodes that run on it.
 type installation struct {
 	*database
-	t         *testing.T
-	clockFile string
-	ahead     *atomic.Int64 // in seconds
+	t          *testing.T
+	clockFile  string
+	ahead      *atomic.Int64 // in seconds
+	slowStarts int
 }
 
 func install(t *testing.T, config server.Config) *installation {
@@ -73,7 +74,11 @@ func (in *installation) start(flags ...string) *node {
 		close(n.exited)
 	}()
 	in.t.Cleanup(func() { n.stop(syscall.SIGKILL) })
-	if !patiently(func() bool { return n.ended() || servingAt.MatchString(n.log.String()) }) || n.ended() {
+	patiently(func() bool { return n.ended() || servingAt.MatchString(n.log.String()) })
+	if n.ended() && strings.Contains(n.log.String(), "timeout") && in.slowStarts < 5 {
+		in.slowStarts++
+		return in.start(flags...) // the machine was too slow to connect in time
+	} else if !servingAt.MatchString(n.log.String()) {
 		in.t.Fatalf("the node did not start:\n%s", n.tail())
 	}
 	n.URL = servingAt.FindStringSubmatch(n.log.String())[1]

@@ -28,9 +28,9 @@ type fault struct {
 }
 
 var faults = map[string]fault{
-	"ack-before-commit": {"store", "<-r.done", "", "sqlite", []promise{stored, onceIn}},
+	"ack-before-commit": {"store", "<-r.done", `if r.events[0].IdempotencyKey != "" { <-r.done }`, "sqlite", []promise{stored, retained}},
 	"ack-failed-commit": {"store", "r.err = err\n", "", "sqlite", []promise{stored, onceIn, retained}},
-	"commit-not-synced": {"store", "'synchronous_commit', 'on'", "'synchronous_commit', 'off'", "postgres", []promise{stored, onceIn, retained, changes}},
+	"commit-not-synced": {"store", "THEN set_config('synchronous_commit', 'on'", "THEN set_config('synchronous_commit', 'off'", "postgres", []promise{stored, onceIn, retained, changes}},
 	"no-lease-fence":    {"store", "@lease::bigint = 0 OR", "@lease::bigint >= 0 OR", "cluster", []promise{fenced}},
 	"no-replay-fence":   {"store", "generation = @generation::bigint", "generation >= @generation::bigint", "sqlite", []promise{fenced}},
 	"no-ordering":       {"model", "if e.Ordered &&", "if false &&", "sqlite", []promise{inOrder}},
@@ -75,9 +75,12 @@ func TestPlantedFaults(t *testing.T) {
 	if !*plantAll {
 		t.Skip("it builds the program once for each fault; ask for it with -plant-all")
 	}
+	sources, err := readSources()
+	must(t, err)
 	for _, name := range slices.Sorted(maps.Keys(faults)) {
 		t.Run(name, func(t *testing.T) {
 			f := faults[name]
+			must(t, plant(name, maps.Clone(sources)))
 			out, err := exec.Command(os.Args[0], "-test.run=TestModel/"+f.on, "-plant", name, "-seed", fmt.Sprint(*seed), "-steps", fmt.Sprint(*steps)).CombinedOutput()
 			if err == nil {
 				t.Fatalf("the model test passed on %s, with seed %d and %d steps", f.on, *seed, *steps)
@@ -88,7 +91,7 @@ func TestPlantedFaults(t *testing.T) {
 					return
 				}
 			}
-			t.Fatalf("it failed, but not because it broke %q:\n%.4000s", f.breaks, out)
+			t.Fatalf("it failed, but not because it broke %q:\n%.2500s", f.breaks, out)
 		})
 	}
 }

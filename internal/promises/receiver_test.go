@@ -101,7 +101,7 @@ func (w *world) arrive(req *http.Request, body string) (*delivery, *arrival) {
 		w.broke(delivered, "%v arrived before its deliverAt", d)
 	}
 	if d.tries == 0 {
-		w.checkOrder(d)
+		d.passed = w.holdingUp(d)
 	}
 
 	w.tally["arrived"]++
@@ -109,6 +109,23 @@ func (w *world) arrive(req *http.Request, body string) (*delivery, *arrival) {
 	a.signed = func(secrets []string) bool { return signedBy(secrets, req.Header, body) }
 	d.arrivals, d.tries = append(d.arrivals, a), d.tries+1
 	return d, a
+}
+
+// holdingUp returns a delivery that this one should still be waiting for, if there is one. It needs the lock.
+func (w *world) holdingUp(d *delivery) *delivery {
+	if !d.endpoint.ordered || !d.deliverAt.IsZero() {
+		return nil
+	}
+	for _, e := range w.events[:max(0, slices.Index(w.events, d.event))] {
+		ahead := w.owed[pair{e.name, d.endpoint.id}]
+		if ahead == nil || e.line != d.line || !e.deliverAt.IsZero() || ahead.yielded {
+			continue
+		}
+		if e.request == d.request || !e.request.acked.IsZero() && e.request.acked.Before(d.request.began) {
+			return ahead
+		}
+	}
+	return nil
 }
 
 // signedBy reports whether a request has a Standard Webhooks signature by each of the secrets, and by no other.

@@ -23,11 +23,10 @@ func (w *world) setClock() {
 
 // failStore has writes fail during traffic, and then perhaps during a change.
 func (w *world) failStore() {
-	requests := w.amid(w.breakStore)
+	requests := append(w.amid(w.breakStore), w.burst(4, append(tenants, shop), func() {})...)
 	if w.chance(50) {
-		w.amid(func() {})
 		pick(w, w.edit, w.pauseOrResume, w.rotate, w.replay, w.cancel)()
-		requests = nil
+		requests = nil // the endpoints may be others now
 	}
 	w.mend()
 	w.resend(requests)

@@ -120,6 +120,7 @@ type delivery struct {
 	success   time.Time // when it last took it
 	owedSince time.Time // a success before its last replay does not count
 	yielded   bool      // it may have stopped holding up its line
+	passed    *delivery // one that was ahead in its line, and unfinished, when it first arrived
 	spare     int       // how many more successes there may be
 
 	replayed             bool
