@@ -13,6 +13,13 @@ import (
 	"github.com/surehook/surehook/client"
 )
 
+// endRound makes sure of a bad neighbour, and of work for the others, before it checks.
+func (w *world) endRound() {
+	w.hang()
+	w.resend(w.amid(func() {}))
+	w.check()
+}
+
 // check lets the work finish, and holds the store and what has arrived against the model. Paused endpoints keep their backlog.
 func (w *world) check() {
 	w.ahead.Store(w.furthest) // what was stored before the clock went back is not due until then

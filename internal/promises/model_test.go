@@ -79,7 +79,7 @@ func (w *world) run() {
 		}
 		w.reseed()
 		w.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
-		for _, a := range append(deck, action{"check", 1, (*world).check}) {
+		for _, a := range append(deck, action{"check", 1, (*world).endRound}) {
 			w.step++
 			w.reseed()
 			w.note("%s", a.name)
