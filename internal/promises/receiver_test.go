@@ -84,6 +84,9 @@ func (w *world) arrive(req *http.Request, body string) (*delivery, *arrival) {
 	if req.URL.Path == forbidden {
 		w.broke(guarded, "a redirect was followed, or a private address was dialled")
 		return nil, nil
+	} else if name == forged {
+		w.broke(verified, "a forged event was forwarded")
+		return nil, nil
 	} else if d == nil {
 		w.broke(changes, "%s went to %s, which is not owed it", name, req.URL.Path)
 		return nil, nil

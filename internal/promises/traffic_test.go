@@ -207,9 +207,11 @@ func (w *world) repeat() {
 	}
 }
 
-// forge sends what the provider did not. A check would also find it in the store, and the receiver would not expect it.
+// forged is the type of what the provider did not send.
+const forged = "order.forged"
+
 func (w *world) forge() {
-	body := fmt.Sprintf(`{"id":"forged%d","type":"order.forged","data":%q}`, w.number(), payloadMark)
+	body := fmt.Sprintf(`{"id":"forged%d","type":%q,"data":%q}`, w.number(), forged, payloadMark)
 	if i := slices.IndexFunc(w.recent, func(r *request) bool { return r.stream == shop }); i >= 0 && w.chance(30) {
 		body = w.recent[i].body // not even a duplicate is acknowledged unverified
 	}
