@@ -50,11 +50,11 @@ func (s *Store) EventsByKey(ctx context.Context, scope Scope, keys []int64) (eve
 	if len(keys) == 0 {
 		return nil, nil, nil
 	}
-	var args []any
+	args := []any{0} // no event's: with one key alone, PostgreSQL would forget that the lead is in order
 	for _, key := range keys {
 		args = append(args, key)
 	}
-	l := newLead("events", "key IN ("+marks("?", len(keys))+")", args...)
+	l := newLead("events", "key IN ("+marks("?", len(args))+")", args...)
 	l.few = true
 	found, err := s.events(ctx, Selection{Scope: scope}, []lead{l}, Page{limit: len(keys)})
 	if err != nil {
