@@ -49,7 +49,7 @@ type Dispatcher struct {
 	movedAt  int64 // the event key of the time when slots last changed hands
 	stopping bool
 
-	turns       turns
+	turns       sync.Map // by stream
 	wakeReader  bell.Bell
 	wakeScanner bell.Bell
 	chores      chan func(context.Context)

@@ -144,6 +144,9 @@ func (d *Dispatcher) pullOnce(ctx context.Context, key int64, p *pullers, pull P
 	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return nil, false, err
 	}
+	if _, err := d.unchanged(ctx, endpoint); err != nil {
+		return nil, false, err
+	}
 	if err := d.store.RecordAll(ctx, outcomes); err != nil {
 		return nil, false, err
 	}

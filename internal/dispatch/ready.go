@@ -25,9 +25,12 @@ func (d *Dispatcher) ready(ctx context.Context, t *target, o *store.Outcome) boo
 		return false
 	}
 	if delivery.Shape == model.Unshaped {
-		shape, output, err := d.applyRules(t, delivery)
+		shape, output, err := d.applyRules(ctx, t, delivery)
 		if stop, ok := errors.AsType[*model.Stop](err); ok {
 			o.Attempt = model.Attempt{StartedAt: time.Now(), URL: t.endpoint.URL, Final: stop.Reason, Error: describe(stop, nil)}
+			return false
+		} else if err != nil { // ctx has ended, so the caller records nothing
+			o.Attempt.Error = err.Error()
 			return false
 		}
 		delivery.Shape, delivery.Output, o.Output = shape, output, output
@@ -37,13 +40,6 @@ func (d *Dispatcher) ready(ctx context.Context, t *target, o *store.Outcome) boo
 		delivery.Confirmed = o.Attempt.Error == ""
 	}
 	return o.Attempt.Error == ""
-}
-
-func (d *Dispatcher) applyRules(t *target, delivery *model.Delivery) (model.Shape, []byte, error) {
-	if t.endpoint.Filter != "" || t.endpoint.Transform != "" {
-		defer d.turns.take(t.stream.Key)()
-	}
-	return t.rules.Apply(delivery.EventID, delivery.Type, delivery.Body, delivery.Arrival)
 }
 
 // confirm asks the provider's API whether an event is true. Unless it is, the attempt

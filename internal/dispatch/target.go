@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/surehook/surehook/internal/egress"
 	"github.com/surehook/surehook/internal/model"
 	"github.com/surehook/surehook/signature"
@@ -20,6 +22,7 @@ type target struct {
 	endpoint  *model.Endpoint
 	stream    *model.Stream
 	rules     *model.Rules
+	turns     *semaphore.Weighted // to run them
 	out       *egress.Client
 	tokens    *egress.Tokens // with OAuth2
 	url       *url.URL
@@ -30,7 +33,7 @@ type target struct {
 }
 
 func newTarget(e *model.Endpoint, stream *model.Stream, out *egress.Client, now time.Time) (*target, error) {
-	t := &target{endpoint: e, stream: stream, out: out, templates: map[string]string{},
+	t := &target{endpoint: e, stream: stream, out: out, turns: newTurns(), templates: map[string]string{},
 		header: http.Header{"User-Agent": {"Surehook"}}}
 	if len(e.Credentials) > 0 {
 		t.header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString(e.Credentials))

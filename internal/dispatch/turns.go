@@ -1,23 +1,33 @@
 package dispatch
 
 import (
+	"context"
 	"runtime"
-	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/surehook/surehook/internal/model"
 )
 
-// turns shares the processor between streams. Customers write filters and transforms,
-// and those of one stream never run on more than half of the cores.
-type turns struct {
-	byStream sync.Map
+// newTurns lets expressions run on half of the cores. Customers write them, so no stream gets more.
+func newTurns() *semaphore.Weighted {
+	return semaphore.NewWeighted(int64(max(runtime.GOMAXPROCS(0)/2, 1)))
 }
 
-// take waits for a turn.
-func (t *turns) take(stream int64) (done func()) {
-	found, ok := t.byStream.Load(stream)
-	if !ok {
-		found, _ = t.byStream.LoadOrStore(stream, make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1)))
+// applyRules runs a delivery's filter and transform in its turn. It queues within its
+// endpoint first, so a busy endpoint has no more places in the stream's queue than another.
+func (d *Dispatcher) applyRules(ctx context.Context, t *target, delivery *model.Delivery) (model.Shape, []byte, error) {
+	if t.endpoint.Filter != "" || t.endpoint.Transform != "" {
+		ofStream, ok := d.turns.Load(t.stream.Key)
+		if !ok {
+			ofStream, _ = d.turns.LoadOrStore(t.stream.Key, newTurns())
+		}
+		for _, turns := range [...]*semaphore.Weighted{t.turns, ofStream.(*semaphore.Weighted)} {
+			if err := turns.Acquire(ctx, 1); err != nil {
+				return model.Unshaped, nil, err
+			}
+			defer turns.Release(1)
+		}
 	}
-	running := found.(chan struct{})
-	running <- struct{}{}
-	return func() { <-running }
+	return t.rules.Apply(delivery.EventID, delivery.Type, delivery.Body, delivery.Arrival)
 }

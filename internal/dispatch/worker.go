@@ -71,9 +71,8 @@ func (d *Dispatcher) load(ctx context.Context, delivery *model.Delivery) (err er
 	return err
 }
 
-// target checks that an endpoint is still as it was, and returns its target: the
-// caller's own if that still holds, or else the shared one, which the lock guards.
-func (d *Dispatcher) target(ctx context.Context, was *model.Endpoint, own *target, shared **target) (*target, error) {
+// unchanged checks that an endpoint is still as it was, and returns its stream.
+func (d *Dispatcher) unchanged(ctx context.Context, was *model.Endpoint) (*model.Stream, error) {
 	endpoint, err := d.catalog.Endpoint(ctx, was.Key)
 	if err != nil {
 		return nil, err
@@ -85,22 +84,32 @@ func (d *Dispatcher) target(ctx context.Context, was *model.Endpoint, own *targe
 	if endpoint.Version != was.Version || stream.Removed {
 		return nil, errChanged
 	}
+	return stream.Stream, nil
+}
+
+// target returns that of an unchanged endpoint: the caller's own if that still
+// holds, or else the shared one, which the lock guards.
+func (d *Dispatcher) target(ctx context.Context, endpoint *model.Endpoint, own *target, shared **target) (*target, error) {
+	stream, err := d.unchanged(ctx, endpoint)
+	if err != nil {
+		return nil, err
+	}
 	now := time.Now()
-	if own.serves(endpoint, stream.Stream, now) {
+	if own.serves(endpoint, stream, now) {
 		return own, nil
 	}
 	d.mu.Lock()
 	own = *shared
 	d.mu.Unlock()
-	if own.serves(endpoint, stream.Stream, now) {
+	if own.serves(endpoint, stream, now) {
 		return own, nil
 	}
-	if own, err = newTarget(endpoint, stream.Stream, d.egress, now); err != nil {
+	if own, err = newTarget(endpoint, stream, d.egress, now); err != nil {
 		return nil, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !(*shared).serves(endpoint, stream.Stream, now) {
+	if !(*shared).serves(endpoint, stream, now) {
 		*shared = own
 	}
 	return *shared, nil
@@ -116,7 +125,10 @@ func (d *Dispatcher) attempt(t *target, delivery *model.Delivery) (*store.Outcom
 	defer slow.Stop()
 	o := &store.Outcome{Delivery: delivery}
 	if d.ready(lease.attempts, t, o) {
-		if lease = d.lease.Load(); !ours() { // getting ready can take a while
+		// Getting ready can take a while.
+		if _, err := d.unchanged(context.Background(), t.endpoint); err != nil {
+			return nil, err
+		} else if lease = d.lease.Load(); !ours() {
 			return nil, errNotOurs
 		}
 		span := d.Tracer.Attempt(delivery)

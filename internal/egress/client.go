@@ -65,7 +65,7 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 	to := place{r.URL.Host, r.Internal, r.URL.Scheme == "http"}
 	if kept := c.idle.take(to); kept != nil {
 		// A receiver may close an idle connection just as we use it, which is no failure of theirs.
-		if reply, err := c.exchange(ctx, kept, r); err == nil || kept.heard() || ctx.Err() != nil {
+		if reply, err := c.exchange(ctx, kept, r); err == nil || ctx.Err() != nil || kept.heard() {
 			return reply, err
 		}
 	}
@@ -78,6 +78,10 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 
 // exchange makes the request on conn, which it then keeps or closes.
 func (c *Client) exchange(ctx context.Context, conn *connection, r Request) (Reply, error) {
+	if err := ctx.Err(); err != nil { // the request would be on its way before the watcher ran
+		c.idle.put(conn)
+		return Reply{}, err
+	}
 	unwatch := context.AfterFunc(ctx, conn.close)
 	reply, reusable, err := conn.roundTrip(r)
 	if unwatch() && reusable {

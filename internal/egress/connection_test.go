@@ -165,3 +165,35 @@ func TestAContextEndsTheWaitForAReply(t *testing.T) {
 		}
 	})
 }
+
+func TestNothingIsSentOnceTheContextHasEnded(t *testing.T) {
+	var requests atomic.Int32
+	bare(t, func(conn net.Conn, _ *http.Request) {
+		requests.Add(1)
+		_, _ = io.WriteString(conn, yes)
+	}, func(t *testing.T, do doer) {
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		requests.Store(0)
+		for range 20 {
+			_, _ = do(ended, egress.Request{})
+			_, _ = do(t.Context(), egress.Request{})
+		}
+		if requests.Load() != 20 {
+			t.Errorf("%d requests arrived, want the 20 whose context was live", requests.Load())
+		}
+	})
+}
+
+func TestAContextEndsTheWaitForAProxy(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	proxy := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		cancel()
+		<-r.Context().Done()
+	}))
+	defer proxy.Close()
+	address, _ := url.Parse(proxy.URL)
+	if _, err := egress.New(egress.Guard{}, address).Do(ctx, egress.Request{Method: http.MethodPost, URL: address, Internal: true}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}

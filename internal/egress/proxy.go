@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"time"
 )
 
 // ParseProxy reads the URL of an HTTP proxy. Its error never repeats the URL, which may hold a password.
@@ -59,16 +58,18 @@ func tunnel(ctx context.Context, proxy *url.URL, target string) (net.Conn, error
 	if password, _ := proxy.User.Password(); proxy.User != nil {
 		connect.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(proxy.User.Username()+":"+password)))
 	}
-	deadline, _ := ctx.Deadline()
+	unwatch := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	var res *http.Response
-	if err = cmp.Or(conn.SetDeadline(deadline), connect.Write(conn)); err == nil {
+	if err = connect.Write(conn); err == nil {
 		// The receiver does not speak first, so nothing is left behind in this buffer.
 		res, err = http.ReadResponse(bufio.NewReader(conn), connect)
 	}
 	if err == nil && res.StatusCode/100 != 2 {
 		err = fmt.Errorf("it answered %d to CONNECT", res.StatusCode)
 	}
-	if err = cmp.Or(err, conn.SetDeadline(time.Time{})); err != nil {
+	if !unwatch() {
+		return nil, ctx.Err()
+	} else if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return conn, nil

@@ -72,3 +72,17 @@ func TestExpectAndEventTypes(t *testing.T) {
 		equal(t, "forwarded and asked", []int{len(src.forwarded()), len(api.Webhooks())}, []int{2, 3})
 	})
 }
+
+func TestAnEditHoldsForADeliveryThatIsBeingConfirmed(t *testing.T) {
+	testbed.Run(t, func(t *testing.T, s *testbed.Server) {
+		src, api := addConfirmed(s, "")
+		edited, moved := make(chan struct{}), testbed.NewReceiver(t)
+		api.Answer(func(http.ResponseWriter, testbed.Webhook) { <-edited })
+		src.send(200, src.sign(`{"id":"a","data":{"id":"b"}}`))
+		api.Await(1)
+		endpoint := testbed.Get[client.List[client.Endpoint]](s.API, "/v1/endpoints?source=stripe").Items[0].ID
+		s.Must(200, "PATCH /v1/endpoints/"+endpoint, `{"url":"`+moved.URL+`"}`)
+		close(edited)
+		equal(t, "sent to", s.AwaitDelivery(src.events()[0].ID, client.Completed).Attempts[0].URL, moved.URL+"/")
+	})
+}

@@ -121,7 +121,7 @@ func decodeData(dec *jsontext.Decoder, data *jsonv1.RawMessage) error {
 	if name := dec.StackPointer().LastToken(); name != "data" && name != "payload" { // Svix's name for it
 		return errors.ErrUnsupported // left to the usual rules
 	}
-	return json.UnmarshalDecode(dec, (*jsontext.Value)(data), jsontext.AllowDuplicateNames(true))
+	return json.UnmarshalDecode(dec, (*jsontext.Value)(data), jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(nil))
 }
 
 func decodeTime(dec *jsontext.Decoder, t *time.Time) (err error) {

@@ -29,6 +29,7 @@ type gatheringLog struct {
 	vfs.File
 	pending []byte
 	offset  int64
+	lost    error // SQLite believes that what a failed flush held is written, so nothing more of its transaction may succeed
 }
 
 const maxGathered = 1 << 20
@@ -39,7 +40,7 @@ func forgetOnRollback(c *sqlite3.Conn) {
 	c.RollbackHook(func() {
 		file, _ := c.FileControl("main", sqlite3.FCNTL_JOURNAL_POINTER) // nil if there is no log
 		if log, ok := file.(*gatheringLog); ok {
-			log.pending = log.pending[:0]
+			log.pending, log.lost = log.pending[:0], nil
 		}
 	})
 }
@@ -55,12 +56,12 @@ func (l *gatheringLog) WriteAt(p []byte, offset int64) (int, error) {
 	return len(p), nil
 }
 
-func (l *gatheringLog) flush() (err error) {
-	if len(l.pending) > 0 {
-		_, err = l.File.WriteAt(l.pending, l.offset)
+func (l *gatheringLog) flush() error {
+	if len(l.pending) > 0 && l.lost == nil {
+		_, l.lost = l.File.WriteAt(l.pending, l.offset)
 		l.offset, l.pending = l.offset+int64(len(l.pending)), l.pending[:0]
 	}
-	return err
+	return l.lost
 }
 
 func (l *gatheringLog) Sync(flags vfs.SyncFlag) error {
