@@ -5,7 +5,7 @@ import "time"
 // TenantSpec describes a tenant.
 type TenantSpec struct {
 	Name         string            `json:"name,omitempty"`
-	ContactEmail string            `json:"contactEmail,omitempty"`
+	ContactEmail string            `json:"contactEmail,omitempty" doc:"Where alerts about its endpoints go. A pinned token cannot change it."`
 	Metadata     map[string]string `json:"metadata,omitempty" doc:"Your own notes, up to 16 KiB."`
 }
 

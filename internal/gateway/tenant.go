@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/surehook/surehook/client"
 	"github.com/surehook/surehook/internal/model"
@@ -39,35 +38,24 @@ func (g *Gateway) Tenant(ctx context.Context, who *model.Token, id string) (clie
 
 // PutTenant creates or replaces a tenant.
 func (g *Gateway) PutTenant(ctx context.Context, who *model.Token, id string, spec client.TenantSpec) (tenant client.Tenant, created bool, err error) {
-	if err := cmp.Or(allowTenant(who, toManage, id), model.CheckTenant(id, spec)); err != nil {
-		return tenant, false, err
-	}
-	err = g.change(ctx, who, "tenant saved", id, func(c *store.Change) error {
-		stream, err := c.Stream(ctx, model.Tenant, id)
-		if created = model.IsNotFound(err) && who.Stream == 0; created {
-			stream = &model.Stream{Kind: model.Tenant, ID: id, CreatedAt: time.Now()}
-		} else if err != nil {
-			return err
-		}
-		stream.Tenant = spec
-		tenant = showTenant(stream)
-		return c.SaveStream(ctx, stream)
+	return g.AmendTenant(ctx, who, id, func(stored *client.TenantSpec, _ bool) error {
+		*stored = spec
+		return nil
 	})
-	return tenant, created, err
 }
 
 // CreateTenant creates a tenant, and leaves one that exists as it is.
 func (g *Gateway) CreateTenant(ctx context.Context, who *model.Token, t client.NewTenant) (client.Tenant, error) {
-	if err := cmp.Or(allowUnpinned(who, toManage), model.CheckTenant(t.ID, t.TenantSpec)); err != nil {
+	if err := allowUnpinned(who, toManage); err != nil {
 		return client.Tenant{}, err
 	}
-	stream := &model.Stream{Kind: model.Tenant, ID: t.ID, CreatedAt: time.Now(), StreamConfig: model.StreamConfig{Tenant: t.TenantSpec}}
-	return showTenant(stream), g.change(ctx, who, "tenant saved", t.ID, func(c *store.Change) error {
-		if _, err := c.Stream(ctx, model.Tenant, t.ID); !model.IsNotFound(err) {
-			return cmp.Or(err, model.Conflict("%s exists already; choose another id, or change that one", t.ID))
+	tenant, _, err := g.AmendTenant(ctx, who, t.ID, func(stored *client.TenantSpec, exists bool) error {
+		if *stored = t.TenantSpec; exists {
+			return model.Conflict("%s exists already; choose another id, or change that one", t.ID)
 		}
-		return c.SaveStream(ctx, stream)
+		return nil
 	})
+	return tenant, err
 }
 
 // RemoveTenant removes a tenant with its endpoints and tokens, and has all of its events erased.

@@ -29,12 +29,15 @@ type appOut struct {
 	UpdatedAt time.Time         `json:"updatedAt"`
 }
 
-func showApp(t client.Tenant) (appOut, error) {
-	out := appOut{ID: t.ID, Name: cmp.Or(t.Name, t.ID), Metadata: t.Metadata, CreatedAt: stamp(t.CreatedAt), UpdatedAt: stamp(t.CreatedAt)}
-	if !strings.HasPrefix(t.ID, "app_") || len(t.ID) < len("app_")+26 { // as long as we or Svix make them
-		out.UID = t.ID
+func showApp(t client.Tenant) appOut {
+	return appOut{ID: t.ID, UID: uidOf(t.ID), Name: cmp.Or(t.Name, t.ID), Metadata: t.Metadata, CreatedAt: stamp(t.CreatedAt), UpdatedAt: stamp(t.CreatedAt)}
+}
+
+func uidOf(id string) string {
+	if strings.HasPrefix(id, "app_") && len(id) >= len("app_")+26 { // as long as we or Svix make them
+		return ""
 	}
-	return out, nil
+	return id
 }
 
 // check refuses what cannot describe the application with this id.
@@ -52,10 +55,7 @@ func listApps(c *call, _ none) (list[appOut], error) {
 		return list[appOut]{}, model.Invalid("query.order", "ascending is not supported by Surehook for applications; they come newest first")
 	}
 	page, err := c.g.Tenants(c, c.who, c.query.page)
-	if err != nil {
-		return list[appOut]{}, err
-	}
-	return listOf(page, showApp)
+	return listOf(page, err, func(t client.Tenant) (appOut, error) { return showApp(t), nil })
 }
 
 func createApp(c *call, in appIn) (appOut, error) {
@@ -67,7 +67,7 @@ func createApp(c *call, in appIn) (appOut, error) {
 	tenant, err := c.g.Tenant(c, c.who, id)
 	if model.IsNotFound(err) {
 		if tenant, err = c.addApp(id, in); err == nil {
-			return showApp(tenant)
+			return showApp(tenant), nil
 		} else if isConflict(err) {
 			tenant, err = c.g.Tenant(c, c.who, id)
 		}
@@ -81,7 +81,7 @@ func createApp(c *call, in appIn) (appOut, error) {
 	case !c.retried() || tenant.Name != in.Name || !maps.Equal(tenant.Metadata, in.Metadata):
 		return appOut{}, model.Conflict("an application with the uid %s exists already", id)
 	}
-	return showApp(tenant)
+	return showApp(tenant), nil
 }
 
 func (c *call) addApp(id string, in appIn) (client.Tenant, error) {
@@ -105,50 +105,40 @@ func inApp[Out any](c *call, in *appIn, do func() (Out, error)) (Out, error) {
 
 func getApp(c *call, _ none) (appOut, error) {
 	tenant, err := c.g.Tenant(c, c.who, c.app)
-	if err != nil {
-		return appOut{}, err
-	}
-	return showApp(tenant)
+	return showApp(tenant), err
 }
 
 func putApp(c *call, in appIn) (appOut, error) {
-	tenant, err := c.g.Tenant(c, c.who, c.app)
-	if err != nil && !model.IsNotFound(err) {
-		return appOut{}, err
-	}
-	return c.saveApp(tenant.TenantSpec, in)
+	return c.amendApp(func(spec *client.TenantSpec, _ bool) error {
+		spec.Name, spec.Metadata = in.Name, in.Metadata
+		return in.check(c.app)
+	})
 }
 
 func patchApp(c *call, in appIn) (appOut, error) {
-	tenant, err := c.g.Tenant(c, c.who, c.app)
-	if err != nil {
-		return appOut{}, err
-	}
-	if !c.mentions("name") {
-		in.Name = cmp.Or(tenant.Name, tenant.ID)
-	}
-	if !c.mentions("metadata") {
-		in.Metadata = tenant.Metadata
-	}
-	if shown, _ := showApp(tenant); c.mentions("uid") && in.UID == "" && shown.UID != "" {
-		return appOut{}, model.Invalid("uid", "cannot be cleared: in Surehook an application's uid is its id")
-	}
-	return c.saveApp(tenant.TenantSpec, in)
+	return c.amendApp(func(spec *client.TenantSpec, exists bool) error {
+		if !exists {
+			return notFound("application", c.app)
+		} else if c.mentions("uid") && in.UID == "" && uidOf(c.app) != "" {
+			return model.Invalid("uid", "cannot be cleared: in Surehook an application's uid is its id")
+		}
+		if !c.mentions("name") {
+			in.Name = cmp.Or(spec.Name, c.app)
+		}
+		if spec.Name = in.Name; c.mentions("metadata") {
+			spec.Metadata = in.Metadata
+		}
+		return in.check(c.app)
+	})
 }
 
-// saveApp keeps what Svix has no field for.
-func (c *call) saveApp(spec client.TenantSpec, in appIn) (appOut, error) {
-	if err := in.check(c.app); err != nil {
-		return appOut{}, err
-	}
-	spec.Name, spec.Metadata = in.Name, in.Metadata
-	tenant, created, err := c.g.PutTenant(c, c.who, c.app, spec)
-	if err != nil {
-		return appOut{}, err
-	} else if created {
+// amendApp keeps what Svix has no field for.
+func (c *call) amendApp(amend func(*client.TenantSpec, bool) error) (appOut, error) {
+	tenant, created, err := c.g.AmendTenant(c, c.who, c.app, amend)
+	if created {
 		c.status = http.StatusCreated
 	}
-	return showApp(tenant)
+	return showApp(tenant), err
 }
 
 func removeApp(c *call, _ none) (none, error) { return none{}, c.g.RemoveTenant(c, c.who, c.app) }

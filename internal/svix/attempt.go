@@ -73,10 +73,7 @@ func (c *call) listAttempts(endpoint, event string) (list[attemptOut], error) {
 		}
 	}
 	page, err := c.g.Attempts(c, c.who, q)
-	if err != nil {
-		return list[attemptOut]{}, err
-	}
-	return listOf(page, c.showAttempt)
+	return listOf(page, err, c.showAttempt)
 }
 
 func (c *call) findAttempt(message client.Event) (client.ListedAttempt, error) {

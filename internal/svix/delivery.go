@@ -44,10 +44,7 @@ func listEndpointMessages(c *call, e client.Endpoint, _ none) (list[endpointMess
 		f.Status = statuses[*c.query.status]
 	}
 	page, err := c.g.Deliveries(c, c.who, client.DeliveryQuery{DeliveryFilter: f, Page: c.query.page})
-	if err = cmp.Or(err, c.mayReadMessages()); err != nil {
-		return list[endpointMessageOut]{}, err
-	}
-	return listOf(page, func(d client.Delivery) (endpointMessageOut, error) {
+	return listOf(page, cmp.Or(err, c.mayReadMessages()), func(d client.Delivery) (endpointMessageOut, error) {
 		message, err := c.readMessage(d.EventID)
 		return endpointMessageOut{message, c.showProgress(d.Status, d.NextAttemptAt)}, err
 	})
@@ -66,10 +63,7 @@ type destinationOut struct {
 
 func listDestinations(c *call, message client.Event) (list[destinationOut], error) {
 	page, err := c.g.Deliveries(c, c.who, client.DeliveryQuery{DeliveryFilter: client.DeliveryFilter{Event: message.ID}, Page: c.query.page})
-	if err != nil {
-		return list[destinationOut]{}, err
-	}
-	return listOf(page, func(d client.Delivery) (destinationOut, error) {
+	return listOf(page, err, func(d client.Delivery) (destinationOut, error) {
 		e, err := c.g.Endpoint(c, c.who, d.EndpointID)
 		return destinationOut{c.showEndpoint(e).endpointFields, c.showProgress(d.Status, d.NextAttemptAt)}, err
 	})

@@ -112,11 +112,8 @@ func listEndpoints(c *call, _ none) (list[endpointOut], error) {
 	all, err := readAll(func(page client.Page) (client.List[client.Endpoint], error) {
 		return c.g.Endpoints(c, c.who, client.EndpointQuery{Stream: client.Stream{Tenant: c.app}, Page: page})
 	})
-	if err != nil {
-		return list[endpointOut]{}, err
-	}
 	page := pageOf(all, c.query, descending, func(e client.Endpoint) string { return strconv.FormatInt(e.CreatedAt.UnixMilli(), 36) + "." + e.ID })
-	return listOf(page, func(e client.Endpoint) (endpointOut, error) { return c.showEndpoint(e), nil })
+	return listOf(page, err, func(e client.Endpoint) (endpointOut, error) { return c.showEndpoint(e), nil })
 }
 
 func createEndpoint(c *call, in endpointIn) (endpointOut, error) {

@@ -3,6 +3,7 @@ package svix
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"reflect"
 	"slices"
@@ -50,7 +51,10 @@ func (in eventTypeIn) spec() (client.EventTypeSpec, error) {
 	}
 	for version, schema := range in.Schemas {
 		// Svix checks no message against a schema, so doing that would refuse some that used to pass.
-		spec.Version, spec.Schema, spec.Example, spec.Unenforced = version, schema, exampleIn(schema, 0), true
+		spec.Version, spec.Example, spec.Unenforced = version, exampleIn(schema, 0), true
+		if string(schema) != "null" {
+			spec.Schema = schema
+		}
 	}
 	return spec, nil
 }
@@ -64,11 +68,8 @@ func exampleIn(schema []byte, index int) []byte {
 
 func listEventTypes(c *call, _ none) (list[eventTypeOut], error) {
 	all, err := readAll(func(page client.Page) (client.List[client.EventType], error) { return c.g.EventTypes(c, c.who, page) })
-	if err != nil {
-		return list[eventTypeOut]{}, err
-	}
 	all = slices.DeleteFunc(all, func(t client.EventType) bool { return t.Archived && !c.query.includeArchived })
-	return listOf(pageOf(all, c.query, ascending, func(t client.EventType) string { return t.Name }), func(t client.EventType) (eventTypeOut, error) {
+	return listOf(pageOf(all, c.query, ascending, func(t client.EventType) string { return t.Name }), err, func(t client.EventType) (eventTypeOut, error) {
 		if c.query.withContent == nil || !*c.query.withContent {
 			t.Schema = nil
 		}
@@ -76,24 +77,34 @@ func listEventTypes(c *call, _ none) (list[eventTypeOut], error) {
 	})
 }
 
+var errRetried = errors.New("this request has created it already")
+
 func createEventType(c *call, in eventTypeIn) (eventTypeOut, error) {
-	spec, err := in.spec()
-	if err != nil {
-		return eventTypeOut{}, err
+	out, err := c.amendEventType(in.Name, in, func(stored *client.EventTypeSpec, given client.EventTypeSpec, exists bool) error {
+		switch {
+		case !exists || stored.Archived:
+			*stored = given
+			return nil
+		case c.retried() && reflect.DeepEqual(*stored, given):
+			return errRetried
+		}
+		return coded{model.Conflict("the event type %s exists already", in.Name), "event_type_exists"}
+	})
+	if errors.Is(err, errRetried) {
+		return out, nil
 	}
-	switch t, err := c.g.EventType(c, c.who, in.Name); {
-	case model.IsNotFound(err), err == nil && t.Archived:
-		return c.saveEventType(in.Name, spec)
-	case err != nil:
-		return eventTypeOut{}, err
-	case c.retried() && reflect.DeepEqual(t.EventTypeSpec, spec):
-		return showEventType(t), nil
-	}
-	return eventTypeOut{}, coded{model.Conflict("the event type %s exists already", in.Name), "event_type_exists"}
+	return out, err
 }
 
-func (c *call) saveEventType(name string, spec client.EventTypeSpec) (eventTypeOut, error) {
-	t, created, err := c.g.PutEventType(c, c.who, name, spec)
+// amendEventType has amend bring what a request gives into what is stored.
+func (c *call) amendEventType(name string, in eventTypeIn, amend func(stored *client.EventTypeSpec, given client.EventTypeSpec, exists bool) error) (eventTypeOut, error) {
+	given, err := in.spec()
+	if err != nil {
+		return eventTypeOut{}, err
+	} else if in.Name != "" && in.Name != name {
+		return eventTypeOut{}, model.Invalid("name", "cannot be changed; leave it out")
+	}
+	t, created, err := c.g.AmendEventType(c, c.who, name, func(stored *client.EventTypeSpec, exists bool) error { return amend(stored, given, exists) })
 	if created {
 		c.status = http.StatusCreated
 	}
@@ -105,42 +116,33 @@ func getEventType(c *call, _ none) (eventTypeOut, error) {
 	return showEventType(t), err
 }
 
-// edit is spec for a type that the path names.
-func (in eventTypeIn) edit(name string) (client.EventTypeSpec, error) {
-	if in.Name != "" && in.Name != name {
-		return client.EventTypeSpec{}, model.Invalid("name", "cannot be changed; leave it out")
-	}
-	return in.spec()
-}
-
 func putEventType(c *call, in eventTypeIn) (eventTypeOut, error) {
-	name := c.request.PathValue("name")
-	spec, err := in.edit(name)
-	if err != nil {
-		return eventTypeOut{}, err
-	}
-	return c.saveEventType(name, spec)
+	return c.amendEventType(c.request.PathValue("name"), in, func(stored *client.EventTypeSpec, given client.EventTypeSpec, _ bool) error {
+		*stored = given
+		return nil
+	})
 }
 
 func patchEventType(c *call, in eventTypeIn) (eventTypeOut, error) {
-	t, err := c.g.EventType(c, c.who, c.request.PathValue("name"))
-	spec, specErr := in.edit(t.Name)
-	if err = cmp.Or(err, specErr); err != nil {
-		return eventTypeOut{}, err
-	}
-	if c.mentions("description") {
-		t.Description = spec.Description
-	}
-	if c.mentions("archived") {
-		t.Archived = spec.Archived
-	}
-	if c.mentions("deprecated") {
-		t.Deprecated = spec.Deprecated
-	}
-	if c.mentions("schemas") {
-		t.Version, t.Schema, t.Example, t.Unenforced = spec.Version, spec.Schema, spec.Example, spec.Unenforced
-	}
-	return c.saveEventType(t.Name, t.EventTypeSpec)
+	name := c.request.PathValue("name")
+	return c.amendEventType(name, in, func(t *client.EventTypeSpec, given client.EventTypeSpec, exists bool) error {
+		if !exists {
+			return notFound("event type", name)
+		}
+		if c.mentions("description") {
+			t.Description = given.Description
+		}
+		if c.mentions("archived") {
+			t.Archived = given.Archived
+		}
+		if c.mentions("deprecated") {
+			t.Deprecated = given.Deprecated
+		}
+		if c.mentions("schemas") {
+			t.Version, t.Schema, t.Example, t.Unenforced = given.Version, given.Schema, given.Example, given.Unenforced
+		}
+		return nil
+	})
 }
 
 func removeEventType(c *call, _ none) (none, error) {
@@ -148,9 +150,11 @@ func removeEventType(c *call, _ none) (none, error) {
 	if c.query.expunge {
 		return none{}, c.g.RemoveEventType(c, c.who, name)
 	}
-	t, err := c.g.EventType(c, c.who, name)
-	if t.Archived = true; err == nil {
-		_, _, err = c.g.PutEventType(c, c.who, name, t.EventTypeSpec)
-	}
+	_, _, err := c.g.AmendEventType(c, c.who, name, func(t *client.EventTypeSpec, exists bool) error {
+		if t.Archived = true; !exists {
+			return notFound("event type", name)
+		}
+		return nil
+	})
 	return none{}, err
 }

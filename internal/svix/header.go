@@ -44,18 +44,16 @@ func putHeaders(c *call, e client.Endpoint, in headersIn) (none, error) {
 	return none{}, err
 }
 
-// patchHeaders sends the others back as they were shown, which keeps their values.
 func patchHeaders(c *call, e client.Endpoint, in headersPatch) (none, error) {
-	changed, headers := slices.AppendSeq(in.DeleteHeaders, maps.Keys(in.Headers)), map[string]string{}
-	for name, value := range e.Headers {
-		if !slices.ContainsFunc(changed, func(other string) bool { return strings.EqualFold(name, other) }) {
-			headers[name] = value
+	changed := slices.AppendSeq(in.DeleteHeaders, maps.Keys(in.Headers))
+	return none{}, c.g.AmendHeaders(c, c.who, e.ID, func(headers map[string]string) {
+		maps.DeleteFunc(headers, func(name, _ string) bool {
+			return slices.ContainsFunc(changed, func(other string) bool { return strings.EqualFold(name, other) })
+		})
+		for name, value := range in.Headers {
+			if value != nil {
+				headers[name] = *value
+			}
 		}
-	}
-	for name, value := range in.Headers {
-		if value != nil {
-			headers[name] = *value
-		}
-	}
-	return putHeaders(c, e, headersIn{headers})
+	})
 }

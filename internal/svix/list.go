@@ -20,10 +20,12 @@ type list[T any] struct {
 	Done         bool    `json:"done"`
 }
 
-// listOf shows a page. It leaves out what has gone since the page was read.
-func listOf[From, To any](page client.List[From], show func(From) (To, error)) (list[To], error) {
+// listOf shows a page, unless reading it failed. It leaves out what has gone since.
+func listOf[From, To any](page client.List[From], err error, show func(From) (To, error)) (list[To], error) {
 	shown := list[To]{Done: page.NextCursor == ""}
-	if !shown.Done {
+	if err != nil {
+		return shown, err
+	} else if !shown.Done {
 		shown.Iterator = &page.NextCursor
 	}
 	for _, item := range page.Items {

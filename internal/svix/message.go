@@ -158,10 +158,7 @@ func (c *call) filter() client.Filter {
 
 func listMessages(c *call, _ none) (list[messageOut], error) {
 	page, err := c.g.Events(c, c.who, client.EventQuery{Filter: c.filter(), Page: c.query.page})
-	if err != nil {
-		return list[messageOut]{}, err
-	}
-	return listOf(page, func(e client.Event) (messageOut, error) {
+	return listOf(page, err, func(e client.Event) (messageOut, error) {
 		if c.query.wantsContent() {
 			return c.readMessage(e.ID)
 		}
