@@ -170,3 +170,30 @@ func TestNoAlertIsAboutAlerts(t *testing.T) {
 		}
 	})
 }
+
+func TestNodesWithoutTheFlagsKeepNoAlertFromGoingOut(t *testing.T) {
+	t.Parallel()
+	plain := testbed.Postgres(t)
+	mailing := plain
+	mailing.Data = t.TempDir()
+	box := newMailbox(t, &mailing)
+	leader := testbed.Start(t, plain)
+	testbed.Start(t, mailing)
+	plain.Data = t.TempDir()
+	if late := testbed.Start(t, plain); !strings.Contains(late.Log.String(), "lacks the flags") {
+		t.Errorf("it logged %s", late.Log)
+	}
+	leader.Must(202, "POST /v1/endpoints/surehook-email/test", "")
+	box.await(operator, "This is a test")
+}
+
+func TestTheOnlyNodeDropsAChannelWithItsFlags(t *testing.T) {
+	t.Parallel()
+	config := testbed.SQLite(t)
+	newMailbox(t, &config)
+	s := testbed.Start(t, config)
+	s.Config.AlertEmail = nil
+	s.Restart()
+	s.Must(404, "GET /v1/endpoints/surehook-email", "")
+	s.Must(200, "GET /v1/endpoints/surehook-tenant-email", "")
+}

@@ -67,7 +67,7 @@ func (n *Notifier) contact(ctx context.Context, alert client.Alert) (string, err
 	return tenant.ContactEmail, err
 }
 
-// Subscribe gives each channel in use its endpoint, and removes those of the others.
+// Subscribe gives each channel in use its endpoint, and removes those of the others unless another node may use them.
 func (n *Notifier) Subscribe(ctx context.Context) error {
 	// The channel does the waiting. Were each alert to back off alone, one message would come apart into many.
 	atOnce := new(client.Duration(time.Millisecond))
@@ -80,7 +80,10 @@ func (n *Notifier) Subscribe(ctx context.Context) error {
 				EndpointOptions: client.EndpointOptions{Retry: client.Retry{Base: atOnce, Cap: atOnce}}})
 		case err == nil && c.inUse && endpoint.Source != model.AlertStream:
 			err = fmt.Errorf("they need the endpoint id %s, which is taken; start without the flags for alerts, and remove that endpoint", c.endpoint)
-		case err == nil && !c.inUse && endpoint.Source == model.AlertStream:
+		case err != nil || c.inUse || endpoint.Source != model.AlertStream:
+		case n.Gateway.Store.Shared():
+			n.Log.Warn("this node lacks the flags to send the alerts of an endpoint; remove it if no node has them", "endpoint", c.endpoint)
+		default:
 			err = n.Gateway.RemoveEndpoint(ctx, gateway.System, c.endpoint)
 		}
 		if err != nil && !model.IsNotFound(err) {
@@ -90,14 +93,14 @@ func (n *Notifier) Subscribe(ctx context.Context) error {
 	return nil
 }
 
-// Run sends until ctx ends. In a cluster one node does, so that an outage is one message.
+// Run sends until ctx ends. In a cluster the leader does, so that an outage is one message.
 func (n *Notifier) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	for _, c := range n.channels() {
 		loops.Go(func() {
 			for backoff := n.Quiet; c.inUse && ctx.Err() == nil; {
 				pause := min(n.Quiet, time.Second)
-				if n.Gateway.Lanes.Leads() {
+				if n.Gateway.Lanes.Leads() || n.overdue(ctx, c) {
 					if err := n.tell(ctx, c, n.gather(ctx, c)); err != nil {
 						n.Log.Warn("cannot send an alert; it will be tried again", "endpoint", c.endpoint, "error", err)
 						pause, backoff = backoff, min(2*backoff, maxPause)
@@ -113,6 +116,12 @@ func (n *Notifier) Run(ctx context.Context) {
 		})
 	}
 	loops.Wait()
+}
+
+// overdue reports whether an alert has waited for twice as long as gathering takes. The leader may lack the channel's flags.
+func (n *Notifier) overdue(ctx context.Context, c channel) bool {
+	endpoint, err := n.Gateway.Endpoint(ctx, gateway.System, c.endpoint)
+	return err == nil && endpoint.Pending > 0 && time.Since(endpoint.OldestPendingAt) > 12*n.Quiet
 }
 
 func (n *Notifier) gather(running context.Context, c channel) (items []client.Pulled) {
