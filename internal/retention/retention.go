@@ -14,8 +14,12 @@ import (
 	"github.com/surehook/surehook/internal/store"
 )
 
-// auditPeriod is how long the audit log is kept, unless events are kept for longer.
-const auditPeriod = 400 * 24 * time.Hour
+const (
+	// auditPeriod is how long the audit log is kept, unless events are kept for longer.
+	auditPeriod = 400 * 24 * time.Hour
+	// removedPeriod is how long a removed endpoint keeps its row, from which a node that was out of touch learns of the removal.
+	removedPeriod = 30 * 24 * time.Hour
+)
 
 // Policy says how long things are kept. Zero is for ever.
 type Policy struct {
@@ -43,7 +47,8 @@ func (s *Sweeper) Run(ctx context.Context) {
 	every(min(s.DeadLetters, time.Second), s.pruneEvents(s.DeadLetters, true))
 	every(min(s.Keys/2, time.Hour), s.pruneKeys)
 	every(min(s.Events, time.Hour), s.pruneRecords)
-	every(10*time.Minute, s.pruneStats)
+	every(min(s.Events, time.Hour), inSteps(s.Store.PruneEndpoints, removedPeriod))
+	every(10*time.Minute, inSteps(s.Store.PruneStats, 0))
 	every(time.Second, s.eraseStreams())
 	loops.Wait()
 }
@@ -132,11 +137,14 @@ func (s *Sweeper) pruneRecords(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *Sweeper) pruneStats(ctx context.Context) (err error) {
-	for more := true; more && err == nil; {
-		more, err = s.Store.PruneStats(ctx, time.Now())
+// inSteps makes a pass of a step that takes the time of so long ago.
+func inSteps(step func(context.Context, time.Time) (bool, error), ago time.Duration) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		for more := true; more && err == nil; {
+			more, err = step(ctx, time.Now().Add(-ago))
+		}
+		return err
 	}
-	return err
 }
 
 // eraseStreams removes all that is left of removed tenants and sources: at once, and

@@ -138,3 +138,37 @@ func (s *Store) PruneRecords(ctx context.Context, jobs, audit time.Time) (more b
 	})
 	return more, err
 }
+
+var (
+	noteRemoval    = newBulk(`UPDATE endpoints SET removed_at = @now::bigint WHERE key = @key::bigint`)
+	deleteEndpoint = newBulk(`DELETE FROM endpoints WHERE key = @key::bigint`)
+	deleteHealth   = newBulk(`DELETE FROM health WHERE endpoint = @key::bigint`)
+)
+
+// PruneEndpoints notes the time for some endpoints that were newly removed, and forgets some
+// that were removed before a time and have no delivery left. Nothing makes new ones for those.
+func (s *Store) PruneEndpoints(ctx context.Context, before time.Time) (more bool, err error) {
+	var fresh, old [][]any
+	err = s.reader.each(ctx, func(row scanner) error {
+		var key, removedAt int64
+		err := row.Scan(&key, &removedAt)
+		if removedAt == 0 {
+			fresh = append(fresh, []any{time.Now().UnixMilli(), key})
+		} else {
+			old = append(old, []any{key})
+		}
+		return err
+	}, `SELECT key, removed_at FROM endpoints p WHERE removed AND removed_at < ?
+		AND (removed_at = 0 OR NOT EXISTS (SELECT 1 FROM deliveries WHERE endpoint = p.key)) LIMIT ?`, before.UnixMilli(), stepSize)
+	if err != nil || len(fresh)+len(old) == 0 {
+		return false, err
+	}
+	return true, s.write(ctx, func(tx handle) (err error) {
+		for _, step := range []step{{bulk: noteRemoval, rows: fresh}, {bulk: deleteHealth, rows: old}, {bulk: deleteEndpoint, rows: old}} {
+			if err == nil && len(step.rows) > 0 {
+				_, err = step.bulk.exec(ctx, tx, step.rows)
+			}
+		}
+		return err
+	})
+}

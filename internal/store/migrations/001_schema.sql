@@ -30,7 +30,8 @@ CREATE TABLE endpoints (
     stream     BIGINT NOT NULL,
     version    BIGINT NOT NULL,
     internal   BOOLEAN NOT NULL,
-    removed    BOOLEAN NOT NULL,  -- the row stays, because its deliveries refer to it
+    removed    BOOLEAN NOT NULL,  -- the row stays while deliveries refer to it
+    removed_at BIGINT NOT NULL DEFAULT 0,  -- when retention first saw that
     created_at BIGINT NOT NULL,
     paused     BOOLEAN NOT NULL DEFAULT FALSE,
     disabled   BOOLEAN NOT NULL DEFAULT FALSE,
@@ -39,6 +40,7 @@ CREATE TABLE endpoints (
 );
 CREATE INDEX endpoints_by_id ON endpoints (id);
 CREATE UNIQUE INDEX endpoints_by_alias ON endpoints (stream, alias) WHERE alias <> '' AND NOT removed;
+CREATE INDEX endpoints_removed ON endpoints (removed_at) WHERE removed;
 CREATE INDEX endpoints_by_stream ON endpoints (stream, version);
 
 -- A row for each endpoint, with what changes while it is in use.
