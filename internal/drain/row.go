@@ -50,7 +50,7 @@ func parseTime(column, text string) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05"} {
-		if t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
+		if t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil && t.UTC().Year() >= 1 && t.UTC().Year() <= 9999 {
 			return t, nil
 		}
 	}

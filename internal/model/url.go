@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -36,7 +37,7 @@ func ParseURL(text string) (address string, credentials []byte, err error) {
 	host := u.Hostname()
 	if strings.Contains(host, ":") {
 		host = "[" + host + "]"
-	} else if host, err = hostNames.ToASCII(host); err != nil || strings.ContainsFunc(host, func(r rune) bool { return !isNameRune(r) && r != '.' }) || strings.Trim(host, ".") == "" {
+	} else if host, err = hostNames.ToASCII(host); err != nil || !utf8.ValidString(u.Host) || strings.ContainsFunc(host, func(r rune) bool { return !isNameRune(r) && r != '.' }) || strings.Trim(host, ".") == "" {
 		return "", nil, Invalid("url", "has a host that is not a valid name; check its spelling")
 	}
 	if _, err := netip.ParseAddr(host); err != nil && numericHost.MatchString(host) {
