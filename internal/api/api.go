@@ -2,51 +2,31 @@
 package api
 
 import (
-	"bytes"
-	"context"
-	"errors"
 	"log/slog"
 	"net/http"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
-	"golang.org/x/time/rate"
 
-	"github.com/surehook/surehook/client"
 	"github.com/surehook/surehook/internal/gateway"
 	"github.com/surehook/surehook/internal/model"
 )
 
 // API is the set of /v1 routes.
 type API struct {
-	gateway *gateway.Gateway
-	mux     *http.ServeMux
-	log     *slog.Logger
-	logged  rate.Sometimes
-	spec    *huma.OpenAPI
+	Router
+	spec *huma.OpenAPI
 }
 
 // Register adds the API and its OpenAPI document to mux, and returns that document.
 func Register(mux *http.ServeMux, g *gateway.Gateway, log *slog.Logger) *huma.OpenAPI {
-	a := &API{gateway: g, mux: mux, log: log, logged: rate.Sometimes{Interval: time.Second}, spec: newSpec()}
+	a := &API{Router{mux, g, NewProblems(log).Write}, newSpec()}
 	a.routes()
 	mux.HandleFunc("GET /openapi.json", a.serveSpec)
-	mux.HandleFunc("GET /metrics", a.serveMetrics)
-	mux.HandleFunc("/", a.noRoute)
+	a.Handle("GET /metrics", http.StatusOK, false, a.serveMetrics)
+	a.HandleRest("/openapi.json lists them all")
 	return a.spec
-}
-
-// call is one authenticated request.
-type call struct {
-	context.Context
-	who     *model.Token
-	request *http.Request
-	id      string // from the path
-	body    []byte
-	status  int // of the reply
 }
 
 // route is what is said of an operation, apart from its types.
@@ -61,46 +41,31 @@ type route struct {
 type none struct{}
 
 // handle adds a route. Its input is read from the query of a GET, and otherwise from
-// the body, whatever the Content-Type says. The same types make its OpenAPI entry.
-func handle[In, Out any](a *API, r route, do func(*call, In) (Out, error)) {
-
+// the body. The same types make its OpenAPI entry.
+func handle[In, Out any](a *API, r route, do func(*Call, In) (Out, error)) {
 	describe[In, Out](a.spec, r)
-
 	publishes := strings.HasPrefix(r.pattern, "POST /v1/events")
-	limit := 256 << 10
-	if publishes || strings.HasSuffix(r.pattern, "/test") {
-		limit = a.gateway.MaxBody + 64<<10 // an event's data, and room for what goes with it
-	}
+	limit := a.BodyLimit(publishes || strings.HasSuffix(r.pattern, "/test"))
 	if strings.HasSuffix(r.pattern, "/batch") || strings.HasSuffix(r.pattern, "/plan") {
 		limit = max(limit, gateway.MaxBatchBytes)
 	}
-	a.mux.HandleFunc(r.pattern, func(w http.ResponseWriter, req *http.Request) {
-		c := &call{Context: a.gateway.Tracer.Continue(req.Context(), req.Header), request: req, id: req.PathValue("id"), status: r.status}
-		if !publishes { // which has deadlines of its own, and no time for another timer
-			var cancel context.CancelFunc
-			c.Context, cancel = context.WithTimeout(c.Context, time.Minute)
-			defer cancel()
-		}
+	a.Handle(r.pattern, r.status, publishes, func(w http.ResponseWriter, c *Call) error {
 		var in In
-		var out Out
-		err := a.read(w, c, limit, &in)
+		if err := c.read(w, limit, &in); err != nil {
+			return err
+		}
+		out, err := do(c, in)
 		if err == nil {
-			out, err = do(c, in)
+			Reply(w, c.Status, out)
 		}
-		if err != nil {
-			a.refuse(w, req, err)
-			return
-		}
-		reply(w, c.status, out)
+		return err
 	})
 }
 
-// read authenticates first, so that a stranger's body is never read.
-func (a *API) read(w http.ResponseWriter, c *call, limit int, in any) (err error) {
-	req := c.request
-	if c.who, err = a.authenticate(req); err != nil {
-		return err
-	}
+func (c *Call) id() string { return c.Request.PathValue("id") }
+
+func (c *Call) read(w http.ResponseWriter, limit int, in any) error {
+	req := c.Request
 	if req.Method == http.MethodGet || req.Method == http.MethodHead {
 		return decodeQuery(req, in)
 	}
@@ -108,53 +73,7 @@ func (a *API) read(w http.ResponseWriter, c *call, limit int, in any) (err error
 	if req.URL.RawQuery != "" {
 		return model.Invalid("", "%s takes no query parameters; put them in the JSON body", req.Pattern)
 	}
-	if c.body, err = ReadBody(w, req, limit); err != nil {
-		return err
-	}
-	return model.Decode(c.body, in)
-}
-
-func (a *API) authenticate(req *http.Request) (*model.Token, error) {
-	return a.gateway.Authenticate(req.Context(), BearerToken(req))
-}
-
-// BearerToken returns the token that a request came with, if any.
-func BearerToken(req *http.Request) string {
-	scheme, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(token)
-}
-
-func (a *API) serveMetrics(w http.ResponseWriter, req *http.Request) {
-	who, err := a.authenticate(req)
-	if err == nil {
-		err = a.gateway.MayScrape(who)
-	}
-	if err != nil {
-		a.refuse(w, req, err)
-		return
-	}
-	a.gateway.Metrics.Handler().ServeHTTP(w, req)
-}
-
-// ReadBody reads a body of up to limit bytes. Its error is a refusal.
-func ReadBody(w http.ResponseWriter, req *http.Request, limit int) ([]byte, error) {
-	var body bytes.Buffer
-	err := error(&http.MaxBytesError{})
-	if req.ContentLength <= int64(limit) {
-		body.Grow(int(min(req.ContentLength, 2<<20)) + bytes.MinRead)
-		_, err = body.ReadFrom(http.MaxBytesReader(w, req.Body, int64(limit)))
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, model.Refuse(http.StatusRequestEntityTooLarge, "", "the body is over %v; send less in one request, or for one large event raise --max-body", client.Size(limit))
-	} else if errors.Is(err, os.ErrDeadlineExceeded) {
-		return nil, model.Refuse(http.StatusRequestTimeout, "", "the body took too long to arrive; send it again")
-	} else if err != nil {
-		return nil, model.Refuse(http.StatusBadRequest, "", "the body was cut short; send it again")
-	}
-	return body.Bytes(), nil
+	return c.ReadBody(w, limit, in)
 }
 
 // decodeQuery reads a query as a JSON object of strings, so that it meets the same rules as a body.
@@ -177,18 +96,10 @@ func decodeQuery(req *http.Request, in any) error {
 	return model.Decode(text, in)
 }
 
-// noRoute answers for a path that does not exist, or does not take this method.
-func (a *API) noRoute(w http.ResponseWriter, req *http.Request) {
-	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		if _, pattern := a.mux.Handler(&http.Request{Method: method, URL: req.URL}); pattern != req.Pattern {
-			allowed = append(allowed, method)
-		}
+func (a *API) serveMetrics(w http.ResponseWriter, c *Call) error {
+	err := a.Gateway.MayScrape(c.Who)
+	if err == nil {
+		a.Gateway.Metrics.Handler().ServeHTTP(w, c.Request)
 	}
-	if len(allowed) == 0 {
-		a.refuse(w, req, model.Refuse(http.StatusNotFound, "", "there is no such route; /openapi.json lists them all"))
-		return
-	}
-	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	a.refuse(w, req, model.Refuse(http.StatusMethodNotAllowed, "", "this route does not take that method; use %s", strings.Join(allowed, " or ")))
+	return err
 }

@@ -89,8 +89,8 @@ func describe[In, Out any](spec *huma.OpenAPI, r route) {
 func (a *API) serveSpec(w http.ResponseWriter, req *http.Request) {
 	text, err := a.spec.MarshalJSON()
 	if err != nil {
-		a.refuse(w, req, err)
+		a.Refuse(w, req, err)
 		return
 	}
-	reply(w, http.StatusOK, gateway.Body{Bytes: text, JSON: true})
+	Reply(w, http.StatusOK, gateway.Body{Bytes: text, JSON: true})
 }

@@ -1,17 +1,14 @@
 package api
 
 import (
-	"errors"
 	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/surehook/surehook/client"
 	"github.com/surehook/surehook/internal/gateway"
 	"github.com/surehook/surehook/internal/model"
-	"github.com/surehook/surehook/internal/store"
 )
 
 // Replies can hold whatever a publisher or a receiver sent, so no content may fail them.
@@ -25,8 +22,8 @@ var (
 	noSniff  = []string{"nosniff"}
 )
 
-// reply writes out as JSON, or as it is if it is a stored body.
-func reply(w http.ResponseWriter, status int, out any) {
+// Reply writes out as JSON, or as it is if it is a stored body.
+func Reply(w http.ResponseWriter, status int, out any) {
 	header := w.Header()
 	switch out := out.(type) {
 	case none:
@@ -43,33 +40,16 @@ func reply(w http.ResponseWriter, status int, out any) {
 		if _, set := header["Content-Type"]; !set {
 			header["Content-Type"] = jsonType
 		}
-		text, err := json.Marshal(out, encoding)
-		if err != nil {
-			panic(err) // our own types
-		}
 		w.WriteHeader(status)
-		_, _ = w.Write(append(text, '\n'))
+		_, _ = w.Write(append(Encode(out), '\n'))
 	}
 }
 
-// refuse writes an error as a problem. Whatever is not the caller's to mend is a 503, and worth sending again.
-func (a *API) refuse(w http.ResponseWriter, req *http.Request, err error) {
-	problem := client.Problem{Status: http.StatusServiceUnavailable, Detail: "the store is not available; send the same request again shortly"}
-	if refusal, ok := errors.AsType[*model.Refusal](err); ok {
-		problem = client.Problem{Status: refusal.Status, Detail: refusal.Error(), Field: refusal.Field}
-	} else if errors.Is(err, store.ErrBusy) {
-		problem.Detail = "the server is overloaded, and stored nothing of this request; send it again shortly"
+// Encode writes one of our own types as JSON.
+func Encode(v any) []byte {
+	text, err := json.Marshal(v, encoding)
+	if err != nil {
+		panic(err)
 	}
-	switch problem.Status {
-	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", "1")
-		if req.Context().Err() == nil {
-			a.logged.Do(func() { a.log.Error("answering 503", "route", req.Pattern, "error", err) })
-		}
-	}
-	problem.Title = http.StatusText(problem.Status)
-	w.Header().Set("Content-Type", "application/problem+json")
-	reply(w, problem.Status, problem)
+	return text
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func (a *API) routes() {
-	g := a.gateway
+	g := a.Gateway
 	handle(a, route{"POST /v1/events", 202, "publish", "Publish an event. A duplicate gives 200."}, a.publish)
 	handle(a, route{"POST /v1/events/batch", 202, "publishBatch", "Publish events in order, all or nothing"}, a.publishBatch)
 	handle(a, route{"GET /v1/events", 200, "listEvents", "List events"}, withInput(g.Events))
@@ -88,75 +88,75 @@ func (a *API) routes() {
 
 // Most operations have one of these shapes, and need no handler of their own.
 
-func plain[Out any](op func(context.Context, *model.Token) (Out, error)) func(*call, none) (Out, error) {
-	return func(c *call, _ none) (Out, error) { return op(c, c.who) }
+func plain[Out any](op func(context.Context, *model.Token) (Out, error)) func(*Call, none) (Out, error) {
+	return func(c *Call, _ none) (Out, error) { return op(c, c.Who) }
 }
 
-func withInput[In, Out any](op func(context.Context, *model.Token, In) (Out, error)) func(*call, In) (Out, error) {
-	return func(c *call, in In) (Out, error) { return op(c, c.who, in) }
+func withInput[In, Out any](op func(context.Context, *model.Token, In) (Out, error)) func(*Call, In) (Out, error) {
+	return func(c *Call, in In) (Out, error) { return op(c, c.Who, in) }
 }
 
-func withID[Out any](op func(context.Context, *model.Token, string) (Out, error)) func(*call, none) (Out, error) {
-	return func(c *call, _ none) (Out, error) { return op(c, c.who, c.id) }
+func withID[Out any](op func(context.Context, *model.Token, string) (Out, error)) func(*Call, none) (Out, error) {
+	return func(c *Call, _ none) (Out, error) { return op(c, c.Who, c.id()) }
 }
 
-func withBoth[In, Out any](op func(context.Context, *model.Token, string, In) (Out, error)) func(*call, In) (Out, error) {
-	return func(c *call, in In) (Out, error) { return op(c, c.who, c.id, in) }
+func withBoth[In, Out any](op func(context.Context, *model.Token, string, In) (Out, error)) func(*Call, In) (Out, error) {
+	return func(c *Call, in In) (Out, error) { return op(c, c.Who, c.id(), in) }
 }
 
-func removes(op func(context.Context, *model.Token, string) error) func(*call, none) (none, error) {
-	return func(c *call, _ none) (none, error) { return none{}, op(c, c.who, c.id) }
+func removes(op func(context.Context, *model.Token, string) error) func(*Call, none) (none, error) {
+	return func(c *Call, _ none) (none, error) { return none{}, op(c, c.Who, c.id()) }
 }
 
-func revokes(op func(context.Context, *model.Token, string, string) error) func(*call, none) (none, error) {
-	return func(c *call, _ none) (none, error) {
-		return none{}, op(c, c.who, c.id, c.request.PathValue("secretId"))
+func revokes(op func(context.Context, *model.Token, string, string) error) func(*Call, none) (none, error) {
+	return func(c *Call, _ none) (none, error) {
+		return none{}, op(c, c.Who, c.id(), c.Request.PathValue("secretId"))
 	}
 }
 
-func puts[In, Out any](op func(context.Context, *model.Token, string, In) (Out, bool, error)) func(*call, In) (Out, error) {
-	return func(c *call, in In) (Out, error) {
-		out, created, err := op(c, c.who, c.id, in)
+func puts[In, Out any](op func(context.Context, *model.Token, string, In) (Out, bool, error)) func(*Call, In) (Out, error) {
+	return func(c *Call, in In) (Out, error) {
+		out, created, err := op(c, c.Who, c.id(), in)
 		if created {
-			c.status = http.StatusCreated
+			c.Status = http.StatusCreated
 		}
 		return out, err
 	}
 }
 
-func (a *API) publish(c *call, p client.Publication) (client.Receipt, error) {
-	if key := c.request.Header.Get("Idempotency-Key"); p.IdempotencyKey == "" {
+func (a *API) publish(c *Call, p client.Publication) (client.Receipt, error) {
+	if key := c.Request.Header.Get("Idempotency-Key"); p.IdempotencyKey == "" {
 		p.IdempotencyKey = key
 	} else if key != "" && key != p.IdempotencyKey {
 		return client.Receipt{}, model.Invalid("idempotencyKey", "differs from the Idempotency-Key header; send one of them")
 	}
-	receipt, err := a.gateway.Publish(c, c.who, p)
+	receipt, err := a.Gateway.Publish(c, c.Who, p)
 	if receipt.Status == client.Duplicate {
-		c.status = http.StatusOK
+		c.Status = http.StatusOK
 	}
 	return receipt, err
 }
 
-func (a *API) publishBatch(c *call, batch client.Batch) (client.BatchReceipt, error) {
+func (a *API) publishBatch(c *Call, batch client.Batch) (client.BatchReceipt, error) {
 	// Ignoring the header would let a retried batch in twice.
-	if c.request.Header.Get("Idempotency-Key") != "" {
+	if c.Request.Header.Get("Idempotency-Key") != "" {
 		return client.BatchReceipt{}, model.Invalid("Idempotency-Key", "a batch takes no such header; give each event its own idempotencyKey")
 	}
-	return a.gateway.PublishBatch(c, c.who, batch)
+	return a.Gateway.PublishBatch(c, c.Who, batch)
 }
 
-func (a *API) createEndpoint(c *call, spec client.EndpointSpec) (client.Endpoint, error) {
-	return a.gateway.CreateEndpointOnce(c, c.who, c.request.Header.Get("Idempotency-Key"), spec)
+func (a *API) createEndpoint(c *Call, spec client.EndpointSpec) (client.Endpoint, error) {
+	return a.Gateway.CreateEndpointOnce(c, c.Who, c.Request.Header.Get("Idempotency-Key"), spec)
 }
 
-func (a *API) putEndpoint(c *call, spec client.EndpointSpec) (client.Endpoint, error) {
-	endpoint, err := a.gateway.PutEndpoint(c, c.who, c.id, spec)
+func (a *API) putEndpoint(c *Call, spec client.EndpointSpec) (client.Endpoint, error) {
+	endpoint, err := a.Gateway.PutEndpoint(c, c.Who, c.id(), spec)
 	if endpoint.Secret != "" {
-		c.status = http.StatusCreated
+		c.Status = http.StatusCreated
 	}
 	return endpoint, err
 }
 
-func (a *API) patchEndpoint(c *call, _ client.EndpointSpec) (client.Endpoint, error) {
-	return a.gateway.PatchEndpoint(c, c.who, c.id, c.body)
+func (a *API) patchEndpoint(c *Call, _ client.EndpointSpec) (client.Endpoint, error) {
+	return a.Gateway.PatchEndpoint(c, c.Who, c.id(), c.Body)
 }

@@ -2,35 +2,29 @@
 package ingest
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
 	"net/netip"
 	"slices"
 	"sync"
-	"time"
 
-	"golang.org/x/time/rate"
-
-	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/api"
 	"github.com/surehook/surehook/internal/gateway"
 	"github.com/surehook/surehook/internal/model"
 	"github.com/surehook/surehook/signature"
 )
 
 type handler struct {
-	gateway *gateway.Gateway
-	proxies Proxies
-	log     *slog.Logger
-	logged  rate.Sometimes
-	budgets sync.Map // by the source's key
+	gateway  *gateway.Gateway
+	proxies  Proxies
+	problems *api.Problems
+	budgets  sync.Map // by the source's key
 }
 
 // Register adds /in/{source} to mux. Handshakes come with any method.
 func Register(mux *http.ServeMux, g *gateway.Gateway, proxies Proxies, log *slog.Logger) {
-	h := &handler{gateway: g, proxies: proxies, log: log, logged: rate.Sometimes{Interval: time.Second}}
+	h := &handler{gateway: g, proxies: proxies, problems: api.NewProblems(log)}
 	mux.Handle("/in/{source}", h)
 	mux.Handle("/in/{source}/{$}", h)
 }
@@ -76,7 +70,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		err = errNoSource
 	}
 	if err != nil {
-		h.refuse(w, source, from, err)
+		h.refuse(w, r, source, from, err)
 	}
 }
 
@@ -107,33 +101,18 @@ func (h *handler) receive(w http.ResponseWriter, r *http.Request, source *model.
 	case webhook.Reply != nil || webhook.Handshake:
 		webhook.Reply.Write(w)
 	default:
-		writeJSON(w, http.StatusOK, "application/json", receipt)
+		api.Reply(w, http.StatusOK, receipt)
 	}
 	return nil
 }
 
-func (h *handler) refuse(w http.ResponseWriter, source *model.Stream, from netip.Addr, err error) {
-	problem := client.Problem{Status: http.StatusServiceUnavailable, Detail: "the store is not available; send the same request again shortly"}
-	i := slices.IndexFunc(refusals, func(r refusal) bool { return errors.Is(err, r.err) })
-	if i >= 0 {
-		h.gateway.Reject(source, from, refusals[i].reason)
-		problem = client.Problem{Status: refusals[i].status, Detail: err.Error()}
-	} else if !errors.Is(err, context.Canceled) {
-		h.logged.Do(func() { h.log.Error("answering 503", "route", "/in", "error", err) })
+func (h *handler) refuse(w http.ResponseWriter, r *http.Request, source *model.Stream, from netip.Addr, err error) {
+	if i := slices.IndexFunc(refusals, func(known refusal) bool { return errors.Is(err, known.err) }); i >= 0 {
+		if h.gateway.Reject(source, from, refusals[i].reason); refusals[i].status == http.StatusUnauthorized {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		err = model.Refuse(refusals[i].status, "", "%v", err)
 	}
-	switch problem.Status {
-	case http.StatusUnauthorized:
-		w.WriteHeader(problem.Status)
-		return
-	case http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", "1")
-	}
-	problem.Title = http.StatusText(problem.Status)
-	writeJSON(w, problem.Status, "application/problem+json", problem)
-}
-
-func writeJSON(w http.ResponseWriter, status int, contentType string, value any) {
-	w.Header().Set("Content-Type", contentType)
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // the sender has gone, and will try again
+	h.problems.Write(w, r, err)
 }

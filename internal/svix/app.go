@@ -30,7 +30,7 @@ type appOut struct {
 }
 
 func showApp(t client.Tenant) appOut {
-	return appOut{ID: t.ID, UID: uidOf(t.ID), Name: cmp.Or(t.Name, t.ID), Metadata: t.Metadata, CreatedAt: stamp(t.CreatedAt), UpdatedAt: stamp(t.CreatedAt)}
+	return appOut{ID: t.ID, UID: uidOf(t.ID), Name: cmp.Or(t.Name, t.ID), Metadata: t.Metadata, CreatedAt: t.CreatedAt, UpdatedAt: t.CreatedAt}
 }
 
 func uidOf(id string) string {
@@ -54,29 +54,29 @@ func listApps(c *call, _ none) (list[appOut], error) {
 	if c.query.order == ascending {
 		return list[appOut]{}, model.Invalid("query.order", "ascending is not supported by Surehook for applications; they come newest first")
 	}
-	page, err := c.g.Tenants(c, c.who, c.query.page)
+	page, err := c.g.Tenants(c, c.Who, c.query.page)
 	return listOf(page, err, func(t client.Tenant) (appOut, error) { return showApp(t), nil })
 }
 
 func createApp(c *call, in appIn) (appOut, error) {
-	id := cmp.Or(in.UID, model.IDFor("app", c.who.ID, c.idempotencyKey()))
+	id := cmp.Or(in.UID, model.IDFor("app", c.Who.ID, c.idempotencyKey()))
 	if err := in.check(id); err != nil {
 		return appOut{}, err
 	}
 	// Looking first keeps getOrCreate, which some call for every message, from being a write.
-	tenant, err := c.g.Tenant(c, c.who, id)
+	tenant, err := c.g.Tenant(c, c.Who, id)
 	if model.IsNotFound(err) {
 		if tenant, err = c.addApp(id, in); err == nil {
 			return showApp(tenant), nil
 		} else if isConflict(err) {
-			tenant, err = c.g.Tenant(c, c.who, id)
+			tenant, err = c.g.Tenant(c, c.Who, id)
 		}
 	}
 	switch {
 	case err != nil:
 		return appOut{}, err
 	case c.query.getIfExists:
-		c.status = http.StatusOK
+		c.Status = http.StatusOK
 	case in.UID == "": // this request made it, since its key made the id
 	case !c.retried() || tenant.Name != in.Name || !maps.Equal(tenant.Metadata, in.Metadata):
 		return appOut{}, model.Conflict("an application with the uid %s exists already", id)
@@ -85,7 +85,7 @@ func createApp(c *call, in appIn) (appOut, error) {
 }
 
 func (c *call) addApp(id string, in appIn) (client.Tenant, error) {
-	return c.g.CreateTenant(c, c.who, client.NewTenant{ID: id, TenantSpec: client.TenantSpec{Name: in.Name, Metadata: in.Metadata}})
+	return c.g.CreateTenant(c, c.Who, client.NewTenant{ID: id, TenantSpec: client.TenantSpec{Name: in.Name, Metadata: in.Metadata}})
 }
 
 // inApp runs an operation on the path's application. If that is missing and the request describes it, it is created first.
@@ -104,7 +104,7 @@ func inApp[Out any](c *call, in *appIn, do func() (Out, error)) (Out, error) {
 }
 
 func getApp(c *call, _ none) (appOut, error) {
-	tenant, err := c.g.Tenant(c, c.who, c.app)
+	tenant, err := c.g.Tenant(c, c.Who, c.app)
 	return showApp(tenant), err
 }
 
@@ -134,11 +134,11 @@ func patchApp(c *call, in appIn) (appOut, error) {
 
 // amendApp keeps what Svix has no field for.
 func (c *call) amendApp(amend func(*client.TenantSpec, bool) error) (appOut, error) {
-	tenant, created, err := c.g.AmendTenant(c, c.who, c.app, amend)
+	tenant, created, err := c.g.AmendTenant(c, c.Who, c.app, amend)
 	if created {
-		c.status = http.StatusCreated
+		c.Status = http.StatusCreated
 	}
 	return showApp(tenant), err
 }
 
-func removeApp(c *call, _ none) (none, error) { return none{}, c.g.RemoveTenant(c, c.who, c.app) }
+func removeApp(c *call, _ none) (none, error) { return none{}, c.g.RemoveTenant(c, c.Who, c.app) }

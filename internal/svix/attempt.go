@@ -27,7 +27,7 @@ func (c *call) showAttempt(a client.ListedAttempt) (attemptOut, error) {
 		status = client.Failed
 	}
 	out := attemptOut{ID: a.ID, MessageID: a.EventID, EndpointID: a.EndpointID, URL: a.URL, Response: a.ResponseBody, ResponseStatusCode: a.StatusCode,
-		ResponseDurationMs: a.DurationMs, Timestamp: stamp(a.StartedAt), progress: c.showProgress(status, time.Time{})}
+		ResponseDurationMs: a.DurationMs, Timestamp: a.StartedAt, progress: c.showProgress(status, time.Time{})}
 	if !c.query.wantsContent() {
 		out.Response = "{}"
 	} else if a.StatusCode == 0 {
@@ -52,7 +52,7 @@ func listEndpointAttempts(c *call, e client.Endpoint, _ none) (list[attemptOut],
 
 func listMessageAttempts(c *call, message client.Event) (_ list[attemptOut], err error) {
 	var e client.Endpoint
-	if name := cmp.Or(c.request.PathValue("endpoint"), c.query.endpoint); name != "" {
+	if name := cmp.Or(c.Request.PathValue("endpoint"), c.query.endpoint); name != "" {
 		if e, err = c.findEndpoint(name); err != nil {
 			return list[attemptOut]{}, err
 		}
@@ -72,13 +72,13 @@ func (c *call) listAttempts(endpoint, event string) (list[attemptOut], error) {
 			return list[attemptOut]{Done: true}, nil // an attempt is written down only once it has ended
 		}
 	}
-	page, err := c.g.Attempts(c, c.who, q)
+	page, err := c.g.Attempts(c, c.Who, q)
 	return listOf(page, err, c.showAttempt)
 }
 
 func (c *call) findAttempt(message client.Event) (client.ListedAttempt, error) {
-	id := c.request.PathValue("attempt")
-	a, err := c.g.Attempt(c, c.who, id)
+	id := c.Request.PathValue("attempt")
+	a, err := c.g.Attempt(c, c.Who, id)
 	if err == nil && a.EventID != message.ID {
 		err = notFound("attempt", id)
 	}
@@ -98,5 +98,5 @@ func eraseAttempt(c *call, message client.Event) (none, error) {
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, c.g.EraseReply(c, c.who, a.ID)
+	return none{}, c.g.EraseReply(c, c.Who, a.ID)
 }

@@ -26,7 +26,7 @@ func (c *call) showProgress(status client.Status, next time.Time) progress {
 	if status == client.Cancelled && !c.query.expandedStatuses { // an SDK that does not ask for it cannot read it
 		status = client.Failed
 	}
-	out := progress{Status: slices.Index(statuses, status), NextAttempt: stamp(next)}
+	out := progress{Status: slices.Index(statuses, status), NextAttempt: next}
 	if !c.strict() {
 		out.StatusText = statusTexts[out.Status]
 	}
@@ -43,7 +43,7 @@ func listEndpointMessages(c *call, e client.Endpoint, _ none) (list[endpointMess
 	if c.query.status != nil {
 		f.Status = statuses[*c.query.status]
 	}
-	page, err := c.g.Deliveries(c, c.who, client.DeliveryQuery{DeliveryFilter: f, Page: c.query.page})
+	page, err := c.g.Deliveries(c, c.Who, client.DeliveryQuery{DeliveryFilter: f, Page: c.query.page})
 	return listOf(page, cmp.Or(err, c.mayReadMessages()), func(d client.Delivery) (endpointMessageOut, error) {
 		message, err := c.readMessage(d.EventID)
 		return endpointMessageOut{message, c.showProgress(d.Status, d.NextAttemptAt)}, err
@@ -52,7 +52,7 @@ func listEndpointMessages(c *call, e client.Endpoint, _ none) (list[endpointMess
 
 // mayReadMessages asks the gateway once, so that its refusal does not pass for a list of messages that have all gone.
 func (c *call) mayReadMessages() error {
-	_, err := c.g.Events(c, c.who, client.EventQuery{Filter: client.Filter{Stream: client.Stream{Tenant: c.app}}, Page: client.Page{Limit: new(1)}})
+	_, err := c.g.Events(c, c.Who, client.EventQuery{Filter: client.Filter{Stream: client.Stream{Tenant: c.app}}, Page: client.Page{Limit: new(1)}})
 	return err
 }
 
@@ -62,27 +62,27 @@ type destinationOut struct {
 }
 
 func listDestinations(c *call, message client.Event) (list[destinationOut], error) {
-	page, err := c.g.Deliveries(c, c.who, client.DeliveryQuery{DeliveryFilter: client.DeliveryFilter{Event: message.ID}, Page: c.query.page})
+	page, err := c.g.Deliveries(c, c.Who, client.DeliveryQuery{DeliveryFilter: client.DeliveryFilter{Event: message.ID}, Page: c.query.page})
 	return listOf(page, err, func(d client.Delivery) (destinationOut, error) {
-		e, err := c.g.Endpoint(c, c.who, d.EndpointID)
+		e, err := c.g.Endpoint(c, c.Who, d.EndpointID)
 		return destinationOut{c.showEndpoint(e).endpointFields, c.showProgress(d.Status, d.NextAttemptAt)}, err
 	})
 }
 
 func resend(c *call, message client.Event) (none, error) {
-	e, err := c.findEndpoint(c.request.PathValue("endpoint"))
+	e, err := c.findEndpoint(c.Request.PathValue("endpoint"))
 	if err != nil {
 		return none{}, err
 	}
-	found, err := c.g.Deliveries(c, c.who, client.DeliveryQuery{DeliveryFilter: client.DeliveryFilter{Event: message.ID, Endpoint: e.ID}})
+	found, err := c.g.Deliveries(c, c.Who, client.DeliveryQuery{DeliveryFilter: client.DeliveryFilter{Event: message.ID, Endpoint: e.ID}})
 	switch {
 	case err != nil:
 	case len(found.Items) == 0:
 		err = model.Refuse(http.StatusNotFound, "", "this message was never meant for this endpoint; replay-missing sends what an endpoint has missed")
 	case found.Items[0].NextAttemptAt.IsZero():
-		_, err = c.g.Replay(c, c.who, found.Items[0].ID)
+		_, err = c.g.Replay(c, c.Who, found.Items[0].ID)
 	case found.Items[0].AttemptCount > 0: // it waits for a retry
-		_, err = c.g.RetryNow(c, c.who, e.ID)
+		_, err = c.g.RetryNow(c, c.Who, e.ID)
 	}
 	return none{}, err
 }
@@ -100,7 +100,7 @@ func getStats(c *call, e client.Endpoint, _ none) (statsOut, error) {
 	if period.Since.IsZero() {
 		period.Since = cmp.Or(period.Until, time.Now()).AddDate(0, 0, -28)
 	}
-	n, err := c.g.DeliveryCounts(c, c.who, e.ID, period)
+	n, err := c.g.DeliveryCounts(c, c.Who, e.ID, period)
 	out := statsOut{Success: n.Completed, Pending: n.Pending, Sending: n.Processing, Fail: n.Failed}
 	if !c.strict() {
 		out.Canceled = &n.Cancelled

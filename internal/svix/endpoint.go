@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/api"
 	"github.com/surehook/surehook/internal/model"
 )
 
@@ -56,7 +57,7 @@ type endpointOut struct {
 
 func (c *call) showEndpoint(e client.Endpoint) endpointOut {
 	out := endpointFields{ID: e.ID, UID: e.Alias, URL: e.URL, Description: e.Description, Disabled: e.Status == "disabled",
-		Channels: e.Channels, FilterTypes: e.EventTypes, Version: 1, CreatedAt: stamp(e.CreatedAt), UpdatedAt: stamp(e.CreatedAt)}
+		Channels: e.Channels, FilterTypes: e.EventTypes, Version: 1, CreatedAt: e.CreatedAt, UpdatedAt: e.CreatedAt}
 	if e.RateLimit != nil {
 		out.RateLimit = int(math.Ceil(*e.RateLimit))
 	}
@@ -86,11 +87,11 @@ func (in endpointIn) spec() (client.EndpointSpec, error) {
 
 // findEndpoint finds one of the application's endpoints by its id or its uid.
 func (c *call) findEndpoint(name string) (client.Endpoint, error) {
-	e, err := c.g.Endpoint(c, c.who, name)
+	e, err := c.g.Endpoint(c, c.Who, name)
 	if err == nil && e.Tenant == c.app || err != nil && !model.IsNotFound(err) {
 		return e, err
 	}
-	found, err := c.g.Endpoints(c, c.who, client.EndpointQuery{Stream: client.Stream{Tenant: c.app}, Alias: name})
+	found, err := c.g.Endpoints(c, c.Who, client.EndpointQuery{Stream: client.Stream{Tenant: c.app}, Alias: name})
 	if err != nil || len(found.Items) == 0 {
 		return client.Endpoint{}, cmp.Or(err, notFound("endpoint", name))
 	}
@@ -100,7 +101,7 @@ func (c *call) findEndpoint(name string) (client.Endpoint, error) {
 // onEndpoint hands a route the endpoint that its path names.
 func onEndpoint[In, Out any](do func(*call, client.Endpoint, In) (Out, error)) func(*call, In) (Out, error) {
 	return func(c *call, in In) (out Out, _ error) {
-		e, err := c.findEndpoint(c.request.PathValue("endpoint"))
+		e, err := c.findEndpoint(c.Request.PathValue("endpoint"))
 		if err != nil {
 			return out, err
 		}
@@ -110,7 +111,7 @@ func onEndpoint[In, Out any](do func(*call, client.Endpoint, In) (Out, error)) f
 
 func listEndpoints(c *call, _ none) (list[endpointOut], error) {
 	all, err := readAll(func(page client.Page) (client.List[client.Endpoint], error) {
-		return c.g.Endpoints(c, c.who, client.EndpointQuery{Stream: client.Stream{Tenant: c.app}, Page: page})
+		return c.g.Endpoints(c, c.Who, client.EndpointQuery{Stream: client.Stream{Tenant: c.app}, Page: page})
 	})
 	page := pageOf(all, c.query, descending, func(e client.Endpoint) string { return strconv.FormatInt(e.CreatedAt.UnixMilli(), 36) + "." + e.ID })
 	return listOf(page, err, func(e client.Endpoint) (endpointOut, error) { return c.showEndpoint(e), nil })
@@ -122,7 +123,7 @@ func createEndpoint(c *call, in endpointIn) (endpointOut, error) {
 		return endpointOut{}, err
 	}
 	spec.Tenant = c.app
-	e, err := c.g.CreateEndpointOnce(c, c.who, c.idempotencyKey(), spec)
+	e, err := c.g.CreateEndpointOnce(c, c.Who, c.idempotencyKey(), spec)
 	return c.showEndpoint(e), err
 }
 
@@ -131,10 +132,10 @@ func getEndpoint(c *call, e client.Endpoint, _ none) (endpointOut, error) {
 }
 
 func putEndpoint(c *call, in endpointIn) (endpointOut, error) {
-	name := c.request.PathValue("endpoint")
+	name := c.Request.PathValue("endpoint")
 	e, err := c.findEndpoint(name)
 	if model.IsNotFound(err) {
-		in.UID, c.status = cmp.Or(in.UID, name), http.StatusCreated
+		in.UID, c.Status = cmp.Or(in.UID, name), http.StatusCreated
 		return createEndpoint(c, in)
 	} else if err != nil {
 		return endpointOut{}, err
@@ -173,10 +174,10 @@ func (c *call) editEndpoint(e client.Endpoint, in endpointIn, meant func(...stri
 	if in.Headers != nil {
 		patch["headers"] = in.Headers
 	}
-	e, err = c.g.PatchEndpoint(c, c.who, e.ID, encode(patch))
+	e, err = c.g.PatchEndpoint(c, c.Who, e.ID, api.Encode(patch))
 	return c.showEndpoint(e), err
 }
 
 func removeEndpoint(c *call, e client.Endpoint, _ none) (none, error) {
-	return none{}, c.g.RemoveEndpoint(c, c.who, e.ID)
+	return none{}, c.g.RemoveEndpoint(c, c.Who, e.ID)
 }

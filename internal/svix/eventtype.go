@@ -37,7 +37,7 @@ type eventTypeOut struct {
 }
 
 func showEventType(t client.EventType) eventTypeOut {
-	out := eventTypeOut{eventTypeFields{Name: t.Name, Description: t.Description, Archived: t.Archived, Deprecated: t.Deprecated}, stamp(t.CreatedAt), stamp(t.UpdatedAt)}
+	out := eventTypeOut{eventTypeFields{Name: t.Name, Description: t.Description, Archived: t.Archived, Deprecated: t.Deprecated}, t.CreatedAt, t.UpdatedAt}
 	if t.Schema != nil {
 		out.Schemas = map[string]json.RawMessage{cmp.Or(t.Version, "1"): t.Schema}
 	}
@@ -67,7 +67,7 @@ func exampleIn(schema []byte, index int) []byte {
 }
 
 func listEventTypes(c *call, _ none) (list[eventTypeOut], error) {
-	all, err := readAll(func(page client.Page) (client.List[client.EventType], error) { return c.g.EventTypes(c, c.who, page) })
+	all, err := readAll(func(page client.Page) (client.List[client.EventType], error) { return c.g.EventTypes(c, c.Who, page) })
 	all = slices.DeleteFunc(all, func(t client.EventType) bool { return t.Archived && !c.query.includeArchived })
 	return listOf(pageOf(all, c.query, ascending, func(t client.EventType) string { return t.Name }), err, func(t client.EventType) (eventTypeOut, error) {
 		if c.query.withContent == nil || !*c.query.withContent {
@@ -104,27 +104,27 @@ func (c *call) amendEventType(name string, in eventTypeIn, amend func(stored *cl
 	} else if in.Name != "" && in.Name != name {
 		return eventTypeOut{}, model.Invalid("name", "cannot be changed; leave it out")
 	}
-	t, created, err := c.g.AmendEventType(c, c.who, name, func(stored *client.EventTypeSpec, exists bool) error { return amend(stored, given, exists) })
+	t, created, err := c.g.AmendEventType(c, c.Who, name, func(stored *client.EventTypeSpec, exists bool) error { return amend(stored, given, exists) })
 	if created {
-		c.status = http.StatusCreated
+		c.Status = http.StatusCreated
 	}
 	return showEventType(t), err
 }
 
 func getEventType(c *call, _ none) (eventTypeOut, error) {
-	t, err := c.g.EventType(c, c.who, c.request.PathValue("name"))
+	t, err := c.g.EventType(c, c.Who, c.Request.PathValue("name"))
 	return showEventType(t), err
 }
 
 func putEventType(c *call, in eventTypeIn) (eventTypeOut, error) {
-	return c.amendEventType(c.request.PathValue("name"), in, func(stored *client.EventTypeSpec, given client.EventTypeSpec, _ bool) error {
+	return c.amendEventType(c.Request.PathValue("name"), in, func(stored *client.EventTypeSpec, given client.EventTypeSpec, _ bool) error {
 		*stored = given
 		return nil
 	})
 }
 
 func patchEventType(c *call, in eventTypeIn) (eventTypeOut, error) {
-	name := c.request.PathValue("name")
+	name := c.Request.PathValue("name")
 	return c.amendEventType(name, in, func(t *client.EventTypeSpec, given client.EventTypeSpec, exists bool) error {
 		if !exists {
 			return notFound("event type", name)
@@ -146,11 +146,11 @@ func patchEventType(c *call, in eventTypeIn) (eventTypeOut, error) {
 }
 
 func removeEventType(c *call, _ none) (none, error) {
-	name := c.request.PathValue("name")
+	name := c.Request.PathValue("name")
 	if c.query.expunge {
-		return none{}, c.g.RemoveEventType(c, c.who, name)
+		return none{}, c.g.RemoveEventType(c, c.Who, name)
 	}
-	_, _, err := c.g.AmendEventType(c, c.who, name, func(t *client.EventTypeSpec, exists bool) error {
+	_, _, err := c.g.AmendEventType(c, c.Who, name, func(t *client.EventTypeSpec, exists bool) error {
 		if t.Archived = true; !exists {
 			return notFound("event type", name)
 		}

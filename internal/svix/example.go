@@ -13,7 +13,7 @@ type exampleRequest struct {
 }
 
 func sendExample(c *call, e client.Endpoint, in exampleRequest) (messageOut, error) {
-	t, err := c.g.EventType(c, c.who, in.EventType)
+	t, err := c.g.EventType(c, c.Who, in.EventType)
 	if err != nil {
 		return messageOut{}, err
 	}
@@ -28,6 +28,6 @@ func sendExample(c *call, e client.Endpoint, in exampleRequest) (messageOut, err
 	if key := c.idempotencyKey(); key != "" {
 		test.IdempotencyKey = requestPrefix + key
 	}
-	receipt, err := c.g.TestEndpoint(c, c.who, e.ID, test)
+	receipt, err := c.g.TestEndpoint(c, c.Who, e.ID, test)
 	return c.showMessage(client.Event{ID: receipt.EventID, Type: t.Name, Data: example, AcceptedAt: model.AcceptedAt(model.EventKey(receipt.EventID))}), err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/api"
 	"github.com/surehook/surehook/internal/model"
 )
 
@@ -40,13 +41,13 @@ func putHeaders(c *call, e client.Endpoint, in headersIn) (none, error) {
 	if in.Headers == nil {
 		return none{}, model.Invalid("headers", "is required; send {} to remove them all")
 	}
-	_, err := c.g.PatchEndpoint(c, c.who, e.ID, encode(in))
+	_, err := c.g.PatchEndpoint(c, c.Who, e.ID, api.Encode(in))
 	return none{}, err
 }
 
 func patchHeaders(c *call, e client.Endpoint, in headersPatch) (none, error) {
 	changed := slices.AppendSeq(in.DeleteHeaders, maps.Keys(in.Headers))
-	return none{}, c.g.AmendHeaders(c, c.who, e.ID, func(headers map[string]string) {
+	return none{}, c.g.AmendHeaders(c, c.Who, e.ID, func(headers map[string]string) {
 		maps.DeleteFunc(headers, func(name, _ string) bool {
 			return slices.ContainsFunc(changed, func(other string) bool { return strings.EqualFold(name, other) })
 		})

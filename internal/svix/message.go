@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/api"
 	"github.com/surehook/surehook/internal/model"
 )
 
@@ -42,12 +43,12 @@ type messageOut struct {
 }
 
 func (c *call) showMessage(e client.Event) messageOut {
-	out := messageOut{ID: e.ID, EventType: e.Type, Channels: e.Channels, Timestamp: stamp(e.AcceptedAt), Payload: e.Data}
+	out := messageOut{ID: e.ID, EventType: e.Type, Channels: e.Channels, Timestamp: e.AcceptedAt, Payload: e.Data}
 	if !strings.HasPrefix(e.IdempotencyKey, requestPrefix) {
 		out.EventID = e.IdempotencyKey
 	}
-	if !e.DeliverAt.IsZero() && !c.strict() {
-		out.DeliverAt = stamp(e.DeliverAt)
+	if !c.strict() {
+		out.DeliverAt = e.DeliverAt
 	}
 	switch {
 	case !c.query.wantsContent():
@@ -101,7 +102,7 @@ func createMessage(c *call, in messageIn) (encoded, error) {
 	if err != nil {
 		return nil, err
 	}
-	receipt, err := inApp(c, in.Application, func() (client.Receipt, error) { return c.g.Publish(c, c.who, p) })
+	receipt, err := inApp(c, in.Application, func() (client.Receipt, error) { return c.g.Publish(c, c.Who, p) })
 	if in.EventID != "" && isConflict(err) {
 		return nil, model.Conflict("a message with the eventId %s exists already", in.EventID)
 	} else if err != nil {
@@ -113,29 +114,29 @@ func createMessage(c *call, in messageIn) (encoded, error) {
 	// The encoder would parse the payload a second time.
 	payload := out.Payload
 	out.Payload = nil
-	head := encode(out)
+	head := encoded(api.Encode(out))
 	return slices.Concat(head[:len(head)-1], encoded(`,"payload":`), encoded(payload), encoded(`}`)), nil
 }
 
 // findMessage finds one of the application's messages by its id or its eventId.
 func (c *call) findMessage(name string) (client.Event, error) {
-	e, err := c.g.Event(c, c.who, name)
+	e, err := c.g.Event(c, c.Who, name)
 	if err == nil && e.Tenant == c.app || err != nil && !model.IsNotFound(err) {
 		return e, err
 	} else if model.CheckID("", name) != nil {
 		return client.Event{}, notFound("message", name)
 	}
-	found, err := c.g.Events(c, c.who, client.EventQuery{Filter: client.Filter{Stream: client.Stream{Tenant: c.app}}, IdempotencyKey: name})
+	found, err := c.g.Events(c, c.Who, client.EventQuery{Filter: client.Filter{Stream: client.Stream{Tenant: c.app}}, IdempotencyKey: name})
 	if err != nil || len(found.Items) == 0 {
 		return client.Event{}, cmp.Or(err, notFound("message", name))
 	}
-	return c.g.Event(c, c.who, found.Items[0].ID)
+	return c.g.Event(c, c.Who, found.Items[0].ID)
 }
 
 // onMessage hands a route the message that its path names.
 func onMessage[Out any](do func(*call, client.Event) (Out, error)) func(*call, none) (Out, error) {
 	return func(c *call, _ none) (out Out, _ error) {
-		e, err := c.findMessage(c.request.PathValue("message"))
+		e, err := c.findMessage(c.Request.PathValue("message"))
 		if err != nil {
 			return out, err
 		}
@@ -145,7 +146,7 @@ func onMessage[Out any](do func(*call, client.Event) (Out, error)) func(*call, n
 
 // readMessage reads a message that a list has only mentioned.
 func (c *call) readMessage(id string) (messageOut, error) {
-	e, err := c.g.Event(c, c.who, id)
+	e, err := c.g.Event(c, c.Who, id)
 	return c.showMessage(e), err
 }
 
@@ -157,7 +158,7 @@ func (c *call) filter() client.Filter {
 }
 
 func listMessages(c *call, _ none) (list[messageOut], error) {
-	page, err := c.g.Events(c, c.who, client.EventQuery{Filter: c.filter(), Page: c.query.page})
+	page, err := c.g.Events(c, c.Who, client.EventQuery{Filter: c.filter(), Page: c.query.page})
 	return listOf(page, err, func(e client.Event) (messageOut, error) {
 		if c.query.wantsContent() {
 			return c.readMessage(e.ID)
@@ -169,5 +170,5 @@ func listMessages(c *call, _ none) (list[messageOut], error) {
 func getMessage(c *call, e client.Event) (messageOut, error) { return c.showMessage(e), nil }
 
 func eraseMessage(c *call, e client.Event) (none, error) {
-	return none{}, c.g.EraseBody(c, c.who, e.ID)
+	return none{}, c.g.EraseBody(c, c.Who, e.ID)
 }

@@ -30,7 +30,7 @@ func openPortal(c *call, in portalIn) (portalOut, error) {
 		return portalOut{}, err
 	}
 	link, err := inApp(c, in.Application, func() (client.Link, error) {
-		return c.g.PortalLink(c, c.who, c.app, client.PortalSpec{ExpiresIn: seconds(cmp.Or(in.Expiry, new(week)))})
+		return c.g.PortalLink(c, c.Who, c.app, client.PortalSpec{ExpiresIn: seconds(cmp.Or(in.Expiry, new(week)))})
 	})
 	return portalOut{link.URL, link.Token}, err
 }

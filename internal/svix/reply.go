@@ -5,29 +5,17 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/surehook/surehook/internal/api"
 	"github.com/surehook/surehook/internal/model"
 )
-
-// Replies can hold whatever a publisher or a receiver sent, so no content may fail them.
-var encoding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true))
 
 var jsonType = []string{"application/json"}
 
 // encoded is a reply that is JSON already.
 type encoded []byte
-
-func encode(v any) encoded {
-	text, err := json.Marshal(v, encoding)
-	if err != nil {
-		panic(err) // our own types
-	}
-	return text
-}
 
 func reply(w http.ResponseWriter, status int, out any) {
 	if status == http.StatusNoContent {
@@ -36,15 +24,12 @@ func reply(w http.ResponseWriter, status int, out any) {
 	}
 	text, ok := out.(encoded)
 	if !ok {
-		text = encode(out)
+		text = api.Encode(out)
 	}
 	w.Header()["Content-Type"] = jsonType
 	w.WriteHeader(status)
 	_, _ = w.Write(text)
 }
-
-// stamp is a time as it is stored, so that every reply shows it alike.
-func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
 
 var codes = map[int]string{
 	http.StatusUnauthorized:       "authentication_failed",
@@ -77,16 +62,9 @@ type violation struct {
 	Type     string   `json:"type"`
 }
 
-// refuse writes an error in Svix's form. Whatever is not the caller's to mend is a 503, which the SDKs send again.
+// refuse writes an error in Svix's form.
 func (s *server) refuse(w http.ResponseWriter, req *http.Request, err error) {
-	refusal, ok := errors.AsType[*model.Refusal](err)
-	if !ok {
-		refusal = &model.Refusal{Status: http.StatusServiceUnavailable, Detail: "the store is overloaded or not available; send the same request again shortly"}
-		w.Header().Set("Retry-After", "1")
-		if req.Context().Err() == nil {
-			s.logged.Do(func() { s.log.Error("answering 503", "route", req.Pattern, "error", err) })
-		}
-	}
+	refusal := s.problems.Refusal(w, req, err)
 	field := cmp.Or(locations[refusal.Field], refusal.Field)
 	if refusal.Status == http.StatusUnprocessableEntity {
 		location := strings.FieldsFunc(field, func(r rune) bool { return strings.ContainsRune(".[]", r) })

@@ -17,7 +17,7 @@ func (s *server) routes() {
 		deliveries = messages + "status expanded_statuses "
 		attempts   = deliveries + "status_code_class with_msg "
 	)
-	s.mux.HandleFunc("GET "+prefix+"/health", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
+	s.Mux.HandleFunc("GET "+prefix+"/health", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
 
 	handle(s, "GET /app", 200, paging+"order", listApps)
 	handle(s, "POST /app", 201, "get_if_exists", createApp)
@@ -74,7 +74,7 @@ func (s *server) routes() {
 		endpoint + "/bulk-replay":    "use POST /v1/deliveries/replay",
 		endpoint + "/transformation": "set the endpoint's transform, in CEL, with PATCH /v1/endpoints/{id}",
 	} {
-		s.mux.HandleFunc(prefix+path, func(w http.ResponseWriter, req *http.Request) {
+		s.Mux.HandleFunc(prefix+path, func(w http.ResponseWriter, req *http.Request) {
 			s.refuse(w, req, model.Refuse(http.StatusNotImplemented, "", "Surehook does not support this call; %s", instead))
 		})
 	}

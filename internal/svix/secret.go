@@ -27,7 +27,7 @@ func checkSecret(field, secret string) error {
 }
 
 func getSecret(c *call, e client.Endpoint, _ none) (secretOut, error) {
-	secrets, err := c.g.Secrets(c, c.who, e.ID)
+	secrets, err := c.g.Secrets(c, c.Who, e.ID)
 	if err != nil {
 		return secretOut{}, err
 	}
@@ -37,7 +37,7 @@ func getSecret(c *call, e client.Endpoint, _ none) (secretOut, error) {
 func rotateSecret(c *call, e client.Endpoint, in rotationIn) (none, error) {
 	err := cmp.Or(checkSecret("key", in.Key), model.CheckRange("gracePeriodSeconds", in.GracePeriodSeconds, 0, week))
 	if err == nil {
-		_, err = c.g.RotateSecret(c, c.who, e.ID, client.Rotation{Secret: in.Key, Overlap: seconds(in.GracePeriodSeconds), IdempotencyKey: c.idempotencyKey()})
+		_, err = c.g.RotateSecret(c, c.Who, e.ID, client.Rotation{Secret: in.Key, Overlap: seconds(in.GracePeriodSeconds), IdempotencyKey: c.idempotencyKey()})
 	}
 	if refusal, ok := errors.AsType[*model.Refusal](err); ok && refusal.Field == "secret" {
 		err = model.Invalid("key", "%s", refusal.Detail)

@@ -18,7 +18,7 @@ type taskOut struct {
 func (c *call) showTask(name string, receipt client.BulkReceipt) taskOut {
 	out := taskOut{ID: receipt.JobID, Status: "running", Task: name}
 	if !c.strict() {
-		out.UpdatedAt = stamp(time.Now())
+		out.UpdatedAt = time.Now()
 	}
 	return out
 }
@@ -30,11 +30,11 @@ func recoverFailed(c *call, e client.Endpoint, in client.Period) (taskOut, error
 		return taskOut{}, model.Conflict("the endpoint is disabled; enable it first")
 	}
 	failed := client.DeliveryFilter{Filter: client.Filter{Since: in.Since, Until: in.Until}, Endpoint: e.ID}
-	receipt, err := c.g.ReplayAll(c, c.who, client.Bulk{DeliveryFilter: failed})
+	receipt, err := c.g.ReplayAll(c, c.Who, client.Bulk{DeliveryFilter: failed})
 	return c.showTask("endpoint.recover", receipt), err
 }
 
 func replayMissing(c *call, e client.Endpoint, in client.Period) (taskOut, error) {
-	receipt, err := c.g.Backfill(c, c.who, e.ID, client.Backfill{Since: in.Since, Until: in.Until})
+	receipt, err := c.g.Backfill(c, c.Who, e.ID, client.Backfill{Since: in.Since, Until: in.Until})
 	return c.showTask("endpoint.replay", receipt.BulkReceipt), err
 }
