@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"iter"
@@ -10,38 +11,35 @@ import (
 // list goes through every page from the query's cursor on. The query's limit is the size of a page.
 func list[T any](ctx context.Context, c *Client, r route, query any) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		values, err := queryValues(query)
-		for err == nil {
-			var page List[T]
-			next := r
-			next.path += "?" + values.Encode()
-			if err = c.send(ctx, next, nil, &page); err != nil {
-				break
+		for next := (Page{}); ; {
+			page, err := get[List[T]](ctx, c, r, query, next)
+			if err != nil {
+				yield(*new(T), err)
+				return
 			}
 			for _, item := range page.Items {
 				if !yield(item, nil) {
 					return
 				}
 			}
-			if page.NextCursor == "" {
+			if next.Cursor = page.NextCursor; next.Cursor == "" {
 				return
 			}
-			values.Set("cursor", page.NextCursor)
 		}
-		yield(*new(T), err)
 	}
 }
 
-// queryValues relies on every member of a query being a string in JSON.
-func queryValues(query any) (url.Values, error) {
-	var fields map[string]string
-	text, err := json.Marshal(query)
-	if err == nil {
-		err = json.Unmarshal(text, &fields)
-	}
+// get lays queries over each other. It relies on each of their members being a string in JSON.
+func get[T any](ctx context.Context, c *Client, r route, queries ...any) (T, error) {
 	values := url.Values{}
-	for name, value := range fields {
-		values.Set(name, value)
+	for _, query := range queries {
+		var fields map[string]string
+		text, err := json.Marshal(query)
+		r.err = cmp.Or(r.err, err, json.Unmarshal(text, &fields))
+		for name, value := range fields {
+			values.Set(name, value)
+		}
 	}
-	return values, err
+	r.path += "?" + values.Encode()
+	return call[T](ctx, c, r, nil)
 }

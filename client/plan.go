@@ -1,5 +1,7 @@
 package client
 
+import "context"
+
 // Configuration is what `surehook apply` reads and `surehook export` writes. The keys are ids.
 type Configuration struct {
 	Settings   *Settings                `json:"settings,omitzero" doc:"Left out, they stay as they are."`
@@ -28,4 +30,9 @@ type FieldChange struct {
 	Name string `json:"name"`
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
+}
+
+// Plan checks a whole configuration and says what it would change. It writes nothing.
+func (c *Client) Plan(ctx context.Context, want Configuration) (Plan, error) {
+	return call[Plan](ctx, c, at("POST /v1/plan").repeatable(), want)
 }

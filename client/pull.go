@@ -1,5 +1,7 @@
 package client
 
+import "context"
+
 // Pull asks a pull endpoint for deliveries.
 type Pull struct {
 	Max     *int      `json:"max,omitzero" doc:"1 to 1,000. The default is 10."`
@@ -33,4 +35,19 @@ type Receipts struct {
 type Settled struct {
 	Settled int `json:"settled"`
 	Stale   int `json:"stale" doc:"Their lease had ended, so they changed nothing."`
+}
+
+// Pull leases deliveries of a pull endpoint.
+func (c *Client) Pull(ctx context.Context, endpoint string, pull Pull) (PulledItems, error) {
+	return call[PulledItems](ctx, c, at("POST /v1/endpoints/{}/pull", endpoint), pull)
+}
+
+// Ack completes leased deliveries. After a retry they may count as stale.
+func (c *Client) Ack(ctx context.Context, endpoint string, receipts Receipts) (Settled, error) {
+	return call[Settled](ctx, c, at("POST /v1/endpoints/{}/ack", endpoint).repeatable(), receipts)
+}
+
+// Nack fails leased deliveries, to be tried again. After a retry they may count as stale.
+func (c *Client) Nack(ctx context.Context, endpoint string, receipts Receipts) (Settled, error) {
+	return call[Settled](ctx, c, at("POST /v1/endpoints/{}/nack", endpoint).repeatable(), receipts)
 }

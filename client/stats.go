@@ -1,6 +1,9 @@
 package client
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // StatsQuery asks for counts over time.
 type StatsQuery struct {
@@ -33,14 +36,7 @@ func (p *Point) Add(more Point) {
 	p.DurationMs += more.DurationMs
 }
 
-// PortalSpec asks for a link to a tenant's portal.
-type PortalSpec struct {
-	ExpiresIn *Duration `json:"expiresIn,omitzero" doc:"Up to 7d. The default is 1h."`
-}
-
-// Link signs in whoever has it.
-type Link struct {
-	URL       string    `json:"url"`
-	Token     string    `json:"token,omitempty" doc:"Of a portal link: it also works on the API."`
-	ExpiresAt time.Time `json:"expiresAt"`
+// Stats counts events and attempts over time.
+func (c *Client) Stats(ctx context.Context, query StatsQuery) (Stats, error) {
+	return get[Stats](ctx, c, at("GET /v1/stats"), query)
 }

@@ -1,26 +1,10 @@
 package client
 
-import "time"
-
-// TenantSpec describes a tenant.
-type TenantSpec struct {
-	Name         string            `json:"name,omitempty"`
-	ContactEmail string            `json:"contactEmail,omitempty" doc:"Where alerts about its endpoints go. A pinned token cannot change it."`
-	Metadata     map[string]string `json:"metadata,omitempty" doc:"Your own notes, up to 16 KiB."`
-}
-
-// NewTenant describes a tenant that must not exist yet.
-type NewTenant struct {
-	ID string `json:"id"`
-	TenantSpec
-}
-
-// Tenant is a customer of the operator.
-type Tenant struct {
-	ID string `json:"id"`
-	TenantSpec
-	CreatedAt time.Time `json:"createdAt"`
-}
+import (
+	"context"
+	"iter"
+	"time"
+)
 
 // Role says what a token may do.
 type Role string
@@ -54,22 +38,6 @@ type Token struct {
 	Token     string    `json:"token,omitempty" doc:"Only in the reply that created it: the server keeps a hash."`
 }
 
-// Settings hold for the whole installation.
-type Settings struct {
-	EndpointDefaults EndpointOptions `json:"endpointDefaults,omitempty" doc:"What tenants' new endpoints start from."`
-}
-
-// Node is one running server.
-type Node struct {
-	ID             string    `json:"id"`
-	Name           string    `json:"name" doc:"Its host name and port."`
-	Self           bool      `json:"self" doc:"It is the one that answered."`
-	Leaving        bool      `json:"leaving" doc:"It is stopping, and hands over its slots."`
-	Slots          []int     `json:"slots" doc:"Of 256. It sends to the endpoints with these slots."`
-	StartedAt      time.Time `json:"startedAt"`
-	LeaseExpiresAt time.Time `json:"leaseExpiresAt,omitzero" doc:"When others take over, unless it renews. Absent on SQLite."`
-}
-
 // AuditEntry is something that a token did.
 type AuditEntry struct {
 	At        time.Time `json:"at"`
@@ -90,11 +58,27 @@ type AuditQuery struct {
 	Page
 }
 
-// Summary is how the whole installation is doing.
-type Summary struct {
-	Pending         int64            `json:"pending" doc:"Unfinished deliveries."`
-	OldestPendingAt time.Time        `json:"oldestPendingAt,omitzero" doc:"When the oldest one's event was accepted."`
-	OverdueSince    time.Time        `json:"overdueSince,omitzero" doc:"When the one that has waited longest for an attempt was due."`
-	DeadLetters     int64            `json:"deadLetters"`
-	Endpoints       map[string]int64 `json:"endpoints" doc:"How many there are of each status."`
+// Tokens lists tokens, without their text.
+func (c *Client) Tokens(ctx context.Context, page Page) iter.Seq2[Token, error] {
+	return list[Token](ctx, c, at("GET /v1/tokens"), page)
+}
+
+// CreateToken makes a token. Only this reply has its text.
+func (c *Client) CreateToken(ctx context.Context, spec TokenSpec) (Token, error) {
+	return call[Token](ctx, c, at("POST /v1/tokens"), spec)
+}
+
+// RevokeToken removes a token.
+func (c *Client) RevokeToken(ctx context.Context, id string) error {
+	return c.send(ctx, at("DELETE /v1/tokens/{}", id), nil, nil)
+}
+
+// Audit lists what tokens have done, newest first.
+func (c *Client) Audit(ctx context.Context, query AuditQuery) iter.Seq2[AuditEntry, error] {
+	return list[AuditEntry](ctx, c, at("GET /v1/audit"), query)
+}
+
+// CreateSignInLink makes a link that signs in to the dashboard once.
+func (c *Client) CreateSignInLink(ctx context.Context) (Link, error) {
+	return call[Link](ctx, c, at("POST /v1/sign-in-links"), nil)
 }
