@@ -73,17 +73,3 @@ func mustBeNew(noun, id string, lookup error) error {
 }
 
 var errNoChange = exitError{exitMistyped, errors.New("say what to change, with a flag or --file")}
-
-// newSecretFlags are secretFlags without the environment: a variable left there must not start a rotation.
-type newSecretFlags struct {
-	Secret     string `xor:"secret" help:"The secret. Other users of this machine can see flags, so prefer --secret-file."`
-	SecretFile string `xor:"secret" placeholder:"FILE" help:"Read the secret from a file, or with - from standard input."`
-}
-
-// beside reads the secret of a command that may read another file too.
-func (f newSecretFlags) beside(file string) (string, error) {
-	if err := stdinOnce(file, f.SecretFile); err != nil {
-		return "", err
-	}
-	return secretFlags(f).given()
-}

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/surehook/surehook/internal/model"
-	"github.com/surehook/surehook/internal/server"
 )
 
 // open opens a file, or standard input for -.
@@ -62,11 +61,14 @@ func asText(file io.Reader) io.Reader {
 	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 }
 
-// readText reads a file the same however it was saved.
+// readText reads a JSON file the same however it was saved.
 func readText(path string) ([]byte, error) {
 	content, err := readAll(path)
 	if err == nil {
 		content, err = io.ReadAll(asText(bytes.NewReader(content)))
+	}
+	if err == nil && len(bytes.TrimSpace(content)) == 0 { // it would pass for one that sets nothing
+		err = fmt.Errorf("%s is empty; it should hold JSON", path)
 	}
 	return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), err
 }
@@ -86,51 +88,4 @@ func locate(path string, line int, text []byte, err error) error {
 		line += bytes.Count(text[:field.Index], []byte("\n"))
 	}
 	return fmt.Errorf("%s:%d: %w", path, line, err)
-}
-
-// secretFlags take a secret in ways that keep it out of the shell's history, and in one that does not.
-type secretFlags struct {
-	Secret     string `xor:"secret" help:"The secret. Other users of this machine can see flags, so prefer SUREHOOK_SECRET or --secret-file."`
-	SecretFile string `xor:"secret" placeholder:"FILE" help:"Read the secret from a file, or with - from standard input."`
-}
-
-// read looks at the environment itself: the flag parser would take a variable for a flag that clashes with the other.
-func (f secretFlags) read() (string, error) {
-	if f == (secretFlags{}) {
-		return secretFromEnv("SECRET")
-	}
-	return f.given()
-}
-
-func (f secretFlags) given() (string, error) {
-	if f.SecretFile == "" {
-		return strings.TrimSpace(f.Secret), nil
-	}
-	content, err := readAll(f.SecretFile)
-	if err != nil {
-		return "", err
-	}
-	return server.ParseSecret(f.SecretFile, content)
-}
-
-func (f secretFlags) require() (string, error) {
-	secret, err := f.read()
-	if err == nil && secret == "" {
-		err = errors.New("give the secret, with --secret-file, --secret or SUREHOOK_SECRET")
-	}
-	return secret, err
-}
-
-// secretFromEnv reads SUREHOOK_NAME, or the file that SUREHOOK_NAME_FILE names.
-func secretFromEnv(name string) (string, error) {
-	name = "SUREHOOK_" + name
-	flags := secretFlags{os.Getenv(name), os.Getenv(name + "_FILE")}
-	if flags.Secret != "" && flags.SecretFile != "" {
-		return "", fmt.Errorf("both %s and %[1]s_FILE are set; keep one", name)
-	}
-	secret, err := flags.given()
-	if err != nil {
-		return "", fmt.Errorf("%s_FILE: %w", name, err)
-	}
-	return secret, nil
 }

@@ -71,7 +71,7 @@ func TestToolsSayWhatIsMissing(t *testing.T) {
 		"sign --provider mailgun --secret a event.json":            "--curl",
 		"sign --secret-file - < secret.txt":                        "standard input",
 		"verify --secret-file secret.txt --headers - < event.json": "standard input",
-		"sign --secret a --scheme /dev/null event.json":            "/dev/null: header",
+		"sign --secret a --scheme /dev/null event.json":            "/dev/null is empty",
 		"mock --fail-rate 30":                                      "--fail-rate",
 	} {
 		typed(t, "surehook "+args, 1, remedy)
