@@ -22,7 +22,7 @@ type commands struct {
 	Key     keyCommands    `cmd:"" help:"Rotate the encryption key."`
 	Recover recoverCommand `cmd:"" help:"Make a new admin token, when the others are lost."`
 	Outbox  outboxCommands `cmd:"" help:"Print the table that serve --outbox drains."`
-	Version versionCommand `cmd:"" help:"Print the version of this program."`
+	Version versionCommand `cmd:"" help:"Print the version of this program." examples:"| --json"`
 
 	apiCommands `group:"With a running server:"`
 

@@ -73,11 +73,11 @@ func (d *demo) tell(ctx context.Context, url string) error {
 	return nil
 }
 
-func (d *demo) subscribe(ctx context.Context, url string) error {
+func (d *demo) subscribe(ctx context.Context, url string) (err error) {
 	d.step("A customer subscribes to order.*, with three quick attempts for each event.")
 	spec := client.EndpointSpec{URL: url, Internal: true, EventTypes: []string{"order.*"}}
 	spec.Retry = client.Retry{Base: new(client.Duration(300 * time.Millisecond)), MaxAttempts: new(3)}
-	if err := d.api.Do(ctx, http.MethodPost, "/v1/endpoints", spec, &d.endpoint); err != nil {
+	if d.endpoint, err = d.api.CreateEndpoint(ctx, spec); err != nil {
 		return err
 	}
 	d.say("surehook", "endpoint %s, with a secret of its own", d.endpoint.ID)
@@ -106,7 +106,7 @@ func (d *demo) deadLetter(ctx context.Context) error {
 	}
 	d.step("Replayed: the customer has mended it, and gets the same event, signed afresh.")
 	d.say("shop", "POST /v1/deliveries/%s/replay", delivery.ID)
-	if err := d.api.Do(ctx, http.MethodPost, "/v1/deliveries/"+delivery.ID+"/replay", nil, nil); err != nil {
+	if _, err := d.api.ReplayDelivery(ctx, delivery.ID); err != nil {
 		return err
 	}
 	_, err = d.await(ctx, delivery.EventID, client.Completed)
@@ -116,8 +116,8 @@ func (d *demo) deadLetter(ctx context.Context) error {
 func (d *demo) publish(ctx context.Context, eventType string, failures int32, want client.Status) (client.Delivery, error) {
 	d.failures.Store(failures)
 	d.say("shop", "POST /v1/events %s", eventType)
-	var receipt client.Receipt
-	if err := d.api.Do(ctx, http.MethodPost, "/v1/events", client.Publication{Type: eventType, Data: []byte(`{"order":42}`)}, &receipt); err != nil {
+	receipt, err := d.api.Publish(ctx, client.Publication{Type: eventType, Data: []byte(`{"order":42}`)})
+	if err != nil {
 		return client.Delivery{}, err
 	}
 	return d.await(ctx, receipt.EventID, want)
@@ -126,19 +126,17 @@ func (d *demo) publish(ctx context.Context, eventType string, failures int32, wa
 // await follows an event's delivery to its end, and reports what the API says of it.
 func (d *demo) await(ctx context.Context, event string, want client.Status) (delivery client.Delivery, err error) {
 	for tick := time.Tick(20 * time.Millisecond); delivery.ID == "" || !delivery.NextAttemptAt.IsZero(); <-tick {
-		var list client.List[client.Delivery]
-		if err := d.api.Do(ctx, http.MethodGet, "/v1/deliveries?event="+event, nil, &list); err != nil {
-			return delivery, err
-		}
-		if len(list.Items) == 1 {
-			delivery = list.Items[0]
+		for delivery, err = range d.api.Deliveries(ctx, client.DeliveryQuery{DeliveryFilter: client.DeliveryFilter{Event: event}}) {
+			if err != nil {
+				return delivery, err
+			}
 		}
 	}
 	if delivery.Status != want {
 		return delivery, fmt.Errorf("the delivery ended %s, not %s: %s", delivery.Status, want, delivery.LastError)
 	}
-	var endpoint client.Endpoint
-	if err := d.api.Do(ctx, http.MethodGet, "/v1/endpoints/"+d.endpoint.ID, nil, &endpoint); err != nil {
+	endpoint, err := d.api.Endpoint(ctx, d.endpoint.ID)
+	if err != nil {
 		return delivery, err
 	}
 	if want == client.Failed {

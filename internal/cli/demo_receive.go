@@ -29,8 +29,8 @@ func (d *demo) received(ctx context.Context) error {
 	})))
 	defer handler.Close()
 
-	var source client.Source
-	if err := d.api.Do(ctx, http.MethodPut, "/v1/sources/stripe", client.SourceSpec{SourceOptions: client.SourceOptions{Provider: "stripe"}, Secret: secret}, &source); err != nil {
+	source, err := d.api.PutSource(ctx, "stripe", client.SourceSpec{SourceOptions: client.SourceOptions{Provider: "stripe"}, Secret: secret})
+	if err != nil {
 		return err
 	}
 	endpoint, err := d.api.CreateEndpoint(ctx, client.EndpointSpec{URL: handler.URL, Stream: client.Stream{Source: source.ID}, Internal: true})
@@ -63,7 +63,7 @@ func (d *demo) received(ctx context.Context) error {
 	}
 	var rejections client.Rejections
 	if err == nil {
-		err = d.api.Do(ctx, http.MethodGet, "/v1/sources/stripe/rejections", nil, &rejections)
+		rejections, err = d.api.Rejections(ctx, source.ID)
 	}
 	for _, rejection := range rejections.Items {
 		d.say("surehook", "rejected a request from %s: %s", rejection.Address, rejection.Reason)

@@ -40,3 +40,8 @@ func examplesOf(node *kong.Node) []string {
 	}
 	return nil
 }
+
+// examples formats the commands that end a command's help.
+func examples(commands ...string) string {
+	return "Examples:\n\n\t" + strings.Join(commands, "\n\t")
+}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -42,26 +41,24 @@ func (c *listenCommand) Run(ctx context.Context, out io.Writer) error {
 	if spec.Secret, err = c.read(); err != nil {
 		return err
 	}
-	var endpoint client.Endpoint
-	if err := api.Do(ctx, http.MethodPost, "/v1/endpoints", spec, &endpoint); err != nil {
+	endpoint, err := api.CreateEndpoint(ctx, spec)
+	if err != nil {
 		return err
 	}
-	path := "/v1/endpoints/" + endpoint.ID
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
-		_ = api.Do(ctx, http.MethodDelete, path, nil, nil) // failing that, it expires
+		_ = api.RemoveEndpoint(ctx, endpoint.ID) // failing that, it expires
 	}()
 	if fmt.Fprintf(os.Stderr, "Bringing new events to %s. Ctrl-C stops.\n", c.To); spec.Secret == "" {
 		fmt.Fprintf(os.Stderr, "The secret of Surehook's own signatures is %s\n", endpoint.Secret)
 	}
 
 	for ctx.Err() == nil {
-		err := c.forward(ctx, api, path, out)
-		if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status < 500 {
+		if err := c.forward(ctx, api, endpoint.ID, out); isRefusal(err) {
 			return err
 		} else if err != nil && ctx.Err() == nil {
-			fmt.Fprintln(os.Stderr, "surehook: trying again:", printable(err.Error(), ""))
+			note("surehook: trying again: %v", err)
 			select {
 			case <-time.After(time.Second):
 			case <-ctx.Done():
@@ -72,10 +69,10 @@ func (c *listenCommand) Run(ctx context.Context, out io.Writer) error {
 }
 
 // forward takes one event at a time, so that a handler in a debugger holds only that one.
-func (c *listenCommand) forward(ctx context.Context, api *client.Client, path string, out io.Writer) error {
-	var pulled client.PulledItems
+func (c *listenCommand) forward(ctx context.Context, api *client.Client, endpoint string, out io.Writer) error {
 	pull := client.Pull{Max: new(1), Wait: client.Duration(10 * time.Second), Lease: new(client.Duration(time.Minute)), SignFor: c.To}
-	if err := api.Do(ctx, http.MethodPost, path+"/pull", pull, &pulled); err != nil || len(pulled.Items) == 0 {
+	pulled, err := api.Pull(ctx, endpoint, pull)
+	if err != nil || len(pulled.Items) == 0 {
 		return err
 	}
 	item, header := pulled.Items[0], http.Header{}
@@ -83,16 +80,17 @@ func (c *listenCommand) forward(ctx context.Context, api *client.Client, path st
 		header.Set(name, value)
 	}
 	reply, err := send(ctx, signature.Request{Method: http.MethodPost, URL: item.URL, Header: header, Body: item.BodyBase64})
-	verb, outcome := "/ack", client.Receipts{Receipts: []string{item.Receipt}}
+	settle, outcome := api.Ack, client.Receipts{Receipts: []string{item.Receipt}}
 	if err != nil {
-		verb, outcome.Error = "/nack", printable(fmt.Sprintf("%.150s", err), "")
+		settle, outcome.Error = api.Nack, printable(fmt.Sprintf("%.150s", err), "")
 	} else if reply.Status/100 != 2 {
-		verb, outcome.Error = "/nack", fmt.Sprint("the handler answered ", reply.Status)
+		settle, outcome.Error = api.Nack, fmt.Sprint("the handler answered ", reply.Status)
 	}
 	if c.JSON {
 		_ = printJSON(out, map[string]any{"eventId": item.EventID, "type": item.Type, "statusCode": reply.Status, "error": outcome.Error})
 	} else {
 		fmt.Fprintln(out, time.Now().Format(time.TimeOnly), printable(item.EventID+" "+item.Type, ""), cmp.Or(outcome.Error, fmt.Sprint(reply.Status)))
 	}
-	return api.Do(ctx, http.MethodPost, path+verb, outcome, nil)
+	_, err = settle(ctx, endpoint, outcome)
+	return err
 }

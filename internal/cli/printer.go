@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +11,8 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/tidwall/gjson"
 	"golang.org/x/term"
+
+	"github.com/surehook/surehook/internal/model"
 )
 
 // jsonFlag is read by newRemote, so a group of commands declares it once.
@@ -137,10 +138,4 @@ func note(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, printable(fmt.Sprintf(format, args...), ""))
 }
 
-func asJSON(value any) gjson.Result {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // the API's types and our flags always encode
-	return gjson.Parse(encoded.String())
-}
+func asJSON(value any) gjson.Result { return gjson.Parse(model.JSONText(value)) }

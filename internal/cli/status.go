@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/model"
 )
 
 const (
@@ -17,7 +18,6 @@ const (
 	rejectionsWithin = 15 * time.Minute
 	tooManyRejected  = 5 // fewer may be strangers trying the URL
 	namedOfEachKind  = 5
-	allSlots         = 256
 )
 
 type statusCommand struct{ jsonFlag }
@@ -116,7 +116,7 @@ func (c *checkup) checkSources(r *remote) error {
 }
 
 func (c *checkup) checkNodes(r *remote) error {
-	unheld := allSlots
+	unheld := model.Slots
 	for node, err := range r.Nodes(r.ctx) {
 		if err != nil {
 			return err
@@ -126,7 +126,7 @@ func (c *checkup) checkNodes(r *remote) error {
 		unheld -= len(node.Slots)
 	}
 	if unheld > 0 {
-		c.add(true, "No node holds %d of the %d slots, so their endpoints get nothing. See: surehook node list", unheld, allSlots)
+		c.add(true, "No node holds %d of the %d slots, so their endpoints get nothing. See: surehook node list", unheld, model.Slots)
 	}
 	return nil
 }

@@ -39,8 +39,3 @@ func printJSON(out io.Writer, value any) error {
 	}
 	return err
 }
-
-// examples formats the commands that end a command's help.
-func examples(commands ...string) string {
-	return "Examples:\n\n\t" + strings.Join(commands, "\n\t")
-}

@@ -16,10 +16,6 @@ type versionCommand struct {
 	JSON bool `help:"Print it as JSON."`
 }
 
-func (*versionCommand) Help() string {
-	return examples(`surehook version`, `surehook version --json`)
-}
-
 type build struct {
 	Version  string `json:"version"`
 	Commit   string `json:"commit,omitempty"`

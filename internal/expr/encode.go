@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sync"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -97,18 +96,4 @@ func encodeObject(enc *jsontext.Encoder, object traits.Mapper) error {
 		}
 	}
 	return enc.WriteToken(jsontext.EndObject)
-}
-
-// unreadable is an error of our own, which has nothing of the payload.
-type unreadable struct{ error }
-
-// Lazy is JSON for Vars that is parsed only if an expression reads it, and then once.
-func Lazy(text []byte) any {
-	return sync.OnceValue(func() ref.Val {
-		value, err := ParseJSON(text)
-		if err != nil {
-			return types.WrapErr(unreadable{err})
-		}
-		return types.DefaultTypeAdapter.NativeToValue(value)
-	})
 }

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"sync"
 
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -74,4 +77,18 @@ func number(text string) any {
 	}
 	n, _ := strconv.ParseFloat(text, 64) // out of range, it is infinite
 	return n
+}
+
+// unreadable is an error of our own, which has nothing of the payload.
+type unreadable struct{ error }
+
+// Lazy is JSON for Vars that is parsed only if an expression reads it, and then once.
+func Lazy(text []byte) any {
+	return sync.OnceValue(func() ref.Val {
+		value, err := ParseJSON(text)
+		if err != nil {
+			return types.WrapErr(unreadable{err})
+		}
+		return types.DefaultTypeAdapter.NativeToValue(value)
+	})
 }

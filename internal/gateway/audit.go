@@ -34,11 +34,3 @@ func (g *Gateway) AuditLog(ctx context.Context, who *model.Token, q client.Audit
 	}
 	return g.Store.AuditLog(ctx, q, page)
 }
-
-// Summary says how the whole installation is doing.
-func (g *Gateway) Summary(ctx context.Context, who *model.Token) (client.Summary, error) {
-	if err := allowUnpinned(who, toLook); err != nil {
-		return client.Summary{}, err
-	}
-	return g.Store.Summary(ctx)
-}

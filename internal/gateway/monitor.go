@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -36,33 +35,6 @@ func (g *Gateway) RunMonitor(ctx context.Context) {
 			g.Log.Debug("the monitor has to wait for the store", "error", err)
 		}
 	}
-}
-
-// alert is an event for the alert stream.
-type alert struct {
-	eventType, key string
-	client.Alert
-}
-
-func (g *Gateway) raise(ctx context.Context, alerts []alert) error {
-	if len(alerts) == 0 {
-		return nil
-	}
-	_, err := g.append(ctx, func() (events []*model.Event, err error) {
-		stream, err := g.Catalog.Stream(ctx, model.Alerts, model.AlertStream)
-		if err != nil {
-			return nil, err
-		}
-		for _, a := range alerts {
-			data, _ := json.Marshal(a.Alert) // strings and numbers
-			key, id := g.Store.NewEventID()
-			event := model.NewEvent(key, id, stream.Stream, &client.Publication{Type: a.eventType, Data: data})
-			event.IdempotencyKey, event.Digest, event.Endpoints = a.eventType+" "+a.key, []byte{}, stream.Match(a.eventType)
-			events = append(events, event)
-		}
-		return events, nil
-	})
-	return err
 }
 
 func (g *Gateway) watchEndpoints(ctx context.Context) error {

@@ -135,6 +135,3 @@ func (w *sourceWatch) alerts(source *model.Stream, now time.Time) (alerts []aler
 	w.oldSecretUsed = w.oldSecretUsed && len(alerts) > 0 // kept until it has been told
 	return alerts
 }
-
-// MayScrape checks that a token may read the metrics, which cover every tenant.
-func (g *Gateway) MayScrape(who *model.Token) error { return allowUnpinned(who, toLook) }

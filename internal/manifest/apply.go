@@ -21,13 +21,13 @@ func (f *File) Plan(ctx context.Context, api *client.Client, prune bool) (plan c
 		err = f.keepHidden(stored)
 	}
 	if err == nil {
-		err = api.Do(ctx, http.MethodPost, "/v1/plan", f.Configuration, &plan)
+		plan, err = api.Plan(ctx, f.Configuration)
 	}
 	if err != nil {
 		return plan, f.locate(err)
 	}
 	for _, change := range plan.Changes {
-		if _, spec := f.target(change); len(encode(spec)) >= maxEntry {
+		if _, spec := f.target(change); len(model.JSONText(spec)) >= maxEntry {
 			return plan, f.locate(model.Invalid(change.Section+"."+change.ID, "is over %v; shorten it", client.Size(maxEntry)))
 		}
 	}

@@ -3,8 +3,7 @@ package manifest
 import (
 	"cmp"
 	"context"
-	"net/http"
-	"net/url"
+	"iter"
 
 	"github.com/surehook/surehook/client"
 	"github.com/surehook/surehook/internal/model"
@@ -12,16 +11,18 @@ import (
 
 // current reads a server's configuration, less the endpoints that programs keep for themselves.
 func current(ctx context.Context, api *client.Client) (client.Configuration, error) {
-	c := client.Configuration{Settings: &client.Settings{}, EventTypes: map[string]client.EventTypeSpec{},
+	settings, err := api.Settings(ctx)
+	c := client.Configuration{Settings: &settings, EventTypes: map[string]client.EventTypeSpec{},
 		Tenants: map[string]client.TenantSpec{}, Sources: map[string]client.SourceSpec{}, Endpoints: map[string]client.EndpointSpec{}}
-	if err := api.Do(ctx, http.MethodGet, "/v1/settings", nil, c.Settings); err != nil {
+	if err != nil {
 		return c, err
 	}
+	page := client.Page{Limit: new(250)}
 	return c, cmp.Or(
-		each(ctx, api, "event-types", func(t client.EventType) { c.EventTypes[t.Name] = t.EventTypeSpec }),
-		each(ctx, api, "tenants", func(t client.Tenant) { c.Tenants[t.ID] = t.TenantSpec }),
-		each(ctx, api, "sources", func(s client.Source) { c.Sources[s.ID] = client.SourceSpec{SourceOptions: s.SourceOptions} }),
-		each(ctx, api, "endpoints", func(e client.Endpoint) {
+		each(api.EventTypes(ctx, page), func(t client.EventType) { c.EventTypes[t.Name] = t.EventTypeSpec }),
+		each(api.Tenants(ctx, page), func(t client.Tenant) { c.Tenants[t.ID] = t.TenantSpec }),
+		each(api.Sources(ctx, page), func(s client.Source) { c.Sources[s.ID] = client.SourceSpec{SourceOptions: s.SourceOptions} }),
+		each(api.Endpoints(ctx, client.EndpointQuery{Page: page}), func(e client.Endpoint) {
 			// The server pulls its own alerts, and listen's endpoint goes by itself.
 			if e.Pull && (e.Source == model.AlertStream || e.IdleTimeout != nil) {
 				return
@@ -32,17 +33,12 @@ func current(ctx context.Context, api *client.Client) (client.Configuration, err
 	)
 }
 
-func each[T any](ctx context.Context, api *client.Client, collection string, visit func(T)) error {
-	for cursor := ""; ; {
-		var page client.List[T]
-		if err := api.Do(ctx, http.MethodGet, "/v1/"+collection+"?limit=250&cursor="+url.QueryEscape(cursor), nil, &page); err != nil {
+func each[T any](items iter.Seq2[T, error], visit func(T)) error {
+	for item, err := range items {
+		if err != nil {
 			return err
 		}
-		for _, item := range page.Items {
-			visit(item)
-		}
-		if cursor = page.NextCursor; cursor == "" {
-			return nil
-		}
+		visit(item)
 	}
+	return nil
 }

@@ -39,7 +39,7 @@ func Export(ctx context.Context, api *client.Client, wholeURLs bool) (client.Con
 // YAML writes a configuration. It works from the JSON text, since a YAML encoder would round the numbers of an example.
 func YAML(c client.Configuration) string {
 	var out strings.Builder
-	writeBlock(&out, gjson.Parse(encode(c)), "")
+	writeBlock(&out, gjson.Parse(model.JSONText(c)), "")
 	return out.String()
 }
 

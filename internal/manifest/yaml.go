@@ -246,14 +246,5 @@ func textOf(node ast.Node) string {
 }
 
 func (c *converter) text(text string) {
-	c.json = append(c.json, encode(text)...)
-}
-
-// encode leaves <, > and & as they are, since an example is stored as it is sent.
-func encode(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // strings, and wire types that were decoded from JSON
-	return strings.TrimSpace(text.String())
+	c.json = append(c.json, model.JSONText(text)...)
 }

@@ -97,9 +97,14 @@ func showField(name string, value any) string {
 	case urlField.MatchString(name):
 		value = HideURL(text)
 	}
+	return JSONText(value)
+}
+
+// JSONText writes one of our own types, or what was decoded from JSON. It leaves <, > and & as they are.
+func JSONText(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded from JSON
+	_ = encoder.Encode(value)
 	return strings.TrimSpace(text.String())
 }

@@ -2,9 +2,7 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -113,7 +111,10 @@ func (e *Endpoint) Apply(spec client.EndpointSpec, stream *Stream, defaults clie
 	if _, err := e.Rules(); err != nil {
 		return err
 	}
-	if err := cmp.Or(checkLabels(spec.Labels), checkChannels(spec.Channels)); err != nil {
+	if err := CheckID("alias", spec.Alias); err != nil && spec.Alias != "" {
+		return err
+	}
+	if err := cmp.Or(checkMetadata(spec.Metadata), checkChannels(spec.Channels)); err != nil {
 		return err
 	} else if stream.Kind != Tenant && len(spec.Channels) > 0 {
 		return Invalid("channels", "only published events have channels; leave them out")
@@ -168,22 +169,4 @@ func (e *Endpoint) applyRouting(spec client.EndpointSpec, partial bool) (moved b
 	}
 	e.URL, e.Routing, e.HasLines = address, spec.Routing, e.HasLines || spec.Ordered
 	return moved, CheckRange("idleTimeout", e.IdleTimeout, client.Duration(time.Second), client.Duration(maxRetryPeriod))
-}
-
-func checkEventTypes(patterns []string, kind Kind) (distinct []string, err error) {
-	if len(patterns) > 500 {
-		return nil, Invalid("eventTypes", "has %d entries; keep to 500, with patterns such as order.*", len(patterns))
-	}
-	for i, pattern := range patterns {
-		// A received type can be any text.
-		name := strings.TrimSuffix(pattern, ".*")
-		received := kind == Source && name != "" && !strings.Contains(name, "*") && CheckText("", name, 256) == nil
-		if pattern != "*" && !isEventType(name) && !received {
-			return nil, Invalid(fmt.Sprintf("eventTypes[%d]", i), `%.60q matches no event; write an exact type such as "order.paid", or "order.*", or "*"`, pattern)
-		}
-		if !slices.Contains(distinct, pattern) {
-			distinct = append(distinct, pattern)
-		}
-	}
-	return distinct, nil
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // Refusal is an error that is the caller's to mend, and safe to show to them.
@@ -63,28 +61,4 @@ func Within(parent string, err error) error {
 		return err
 	}
 	return &Refusal{refusal.Status, strings.TrimSuffix(parent+"."+refusal.Field, "."), refusal.Detail}
-}
-
-// CheckText refuses what does not belong in a name: control characters, broken
-// UTF-8, or more than limit bytes.
-func CheckText(field, text string, limit int) error {
-	if len(text) > limit {
-		return Invalid(field, "is %d bytes long; shorten it to %d", len(text), limit)
-	}
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) || r == utf8.RuneError }) {
-		return Invalid(field, "contains a control character or is not UTF-8; use printable text")
-	}
-	return nil
-}
-
-// OneOf finds value among the allowed ones, in any letter case.
-func OneOf[T ~string](field string, value T, allowed ...T) (T, error) {
-	names := make([]string, len(allowed))
-	for i, candidate := range allowed {
-		if strings.EqualFold(string(candidate), string(value)) {
-			return candidate, nil
-		}
-		names[i] = string(candidate)
-	}
-	return "", Invalid(field, "%.40q is not known; use one of %s", value, strings.Join(names, ", "))
 }

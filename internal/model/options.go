@@ -66,11 +66,3 @@ func completeOptions(o, defaults client.EndpointOptions, kind Kind) (_ client.En
 		CheckRange("retry.maxAttempts", o.Retry.MaxAttempts, 1, 1_000_000),
 	)
 }
-
-// CheckRange refuses a value that is given and out of range.
-func CheckRange[T cmp.Ordered](field string, value *T, low, high T) error {
-	if value != nil && (*value < low || *value > high) {
-		return Invalid(field, "%v is out of range; use %v to %v", *value, low, high)
-	}
-	return nil
-}

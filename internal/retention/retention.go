@@ -46,9 +46,9 @@ func (s *Sweeper) Run(ctx context.Context) {
 	every(min(s.Events, time.Second), s.pruneEvents(s.Events, false))
 	every(min(s.DeadLetters, time.Second), s.pruneEvents(s.DeadLetters, true))
 	every(min(s.Keys/2, time.Hour), s.pruneKeys)
-	every(min(s.Events, time.Hour), s.pruneRecords)
-	every(min(s.Events, time.Hour), inSteps(s.Store.PruneEndpoints, removedPeriod))
-	every(10*time.Minute, inSteps(s.Store.PruneStats, 0))
+	every(min(s.Events, time.Hour), inSteps(s.pruneRecords))
+	every(min(s.Events, time.Hour), inSteps(s.pruneEndpoints))
+	every(10*time.Minute, inSteps(s.Store.PruneStats))
 	every(time.Second, s.eraseStreams())
 	loops.Wait()
 }
@@ -129,19 +129,19 @@ func (s *Sweeper) removeKeys(ctx context.Context, expired func(store.StoredKey) 
 	}
 }
 
-func (s *Sweeper) pruneRecords(ctx context.Context) (err error) {
-	now := time.Now()
-	for more := true; more && err == nil; {
-		more, err = s.Store.PruneRecords(ctx, now.Add(-max(s.Events, 24*time.Hour)), now.Add(-max(s.Events, auditPeriod)))
-	}
-	return err
+func (s *Sweeper) pruneRecords(ctx context.Context, now time.Time) (more bool, err error) {
+	return s.Store.PruneRecords(ctx, now.Add(-max(s.Events, 24*time.Hour)), now.Add(-max(s.Events, auditPeriod)))
 }
 
-// inSteps makes a pass of a step that takes the time of so long ago.
-func inSteps(step func(context.Context, time.Time) (bool, error), ago time.Duration) func(context.Context) error {
+func (s *Sweeper) pruneEndpoints(ctx context.Context, now time.Time) (more bool, err error) {
+	return s.Store.PruneEndpoints(ctx, now.Add(-removedPeriod))
+}
+
+// inSteps makes a pass that takes steps until there is no more to do.
+func inSteps(step func(context.Context, time.Time) (more bool, err error)) func(context.Context) error {
 	return func(ctx context.Context) (err error) {
 		for more := true; more && err == nil; {
-			more, err = step(ctx, time.Now().Add(-ago))
+			more, err = step(ctx, time.Now())
 		}
 		return err
 	}
