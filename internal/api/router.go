@@ -1,9 +1,9 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -67,16 +67,14 @@ func (r *Router) BodyLimit(takesEvent bool) int {
 
 // ReadBody decodes a body of up to limit bytes, whatever its Content-Type says.
 func (c *Call) ReadBody(w http.ResponseWriter, limit int, in any) (err error) {
-	var body bytes.Buffer
-	req := c.Request
-	if req.ContentLength < 0 {
-		req.Body = http.MaxBytesReader(w, req.Body, int64(limit))
-	}
-	if req.ContentLength > int64(limit) {
+	switch size := c.Request.ContentLength; {
+	case size > int64(limit):
 		err = &http.MaxBytesError{}
-	} else {
-		body.Grow(int(min(req.ContentLength, 2<<20)) + bytes.MinRead)
-		_, err = body.ReadFrom(req.Body)
+	case size >= 0 && size <= 32<<10:
+		c.Body = make([]byte, size)
+		_, err = io.ReadFull(c.Request.Body, c.Body)
+	default: // a claim of more is not believed: memory is spent only as the bytes arrive
+		c.Body, err = io.ReadAll(http.MaxBytesReader(w, c.Request.Body, int64(limit)))
 	}
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
 	case tooLarge:
@@ -86,7 +84,6 @@ func (c *Call) ReadBody(w http.ResponseWriter, limit int, in any) (err error) {
 	case err != nil:
 		return model.Refuse(http.StatusBadRequest, "", "the body was cut short; send it again")
 	}
-	c.Body = body.Bytes()
 	return model.Decode(c.Body, in)
 }
 

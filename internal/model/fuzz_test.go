@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -164,10 +165,12 @@ func FuzzMatching(f *testing.F) {
 		items := strings.Split(list, ",")
 		spec := client.EndpointSpec{EventTypes: items, Routing: client.Routing{Pull: true}}
 		if e := new(model.Endpoint); !refused(t, e.Apply(spec, &model.Stream{Kind: model.Source}, client.EndpointOptions{}, false, time.Now())) {
-			var index model.Subscriptions
-			index.Replace(nil, e)
-			if found := len(index.Match(text)); found > 1 || found == 1 != model.Wants(items, text) {
-				t.Errorf("the index finds %d endpoints", found)
+			want := slices.ContainsFunc(items, func(pattern string) bool {
+				below, wild := strings.CutSuffix(pattern, ".*")
+				return pattern == "*" || pattern == text || wild && strings.HasPrefix(text, below+".")
+			})
+			if model.Wants(e.EventTypes, text) != want {
+				t.Errorf("%q takes it in: %v", e.EventTypes, !want)
 			}
 		}
 
