@@ -35,7 +35,7 @@ func ParseURL(text string) (address string, credentials []byte, err error) {
 	}
 
 	host := u.Hostname()
-	if strings.Contains(host, ":") {
+	if _, zone, _ := strings.Cut(host, "%"); strings.Contains(host, ":") && (zone == "" || CheckID("", zone) == nil) {
 		host = "[" + host + "]"
 	} else if host, err = hostNames.ToASCII(host); err != nil || !utf8.ValidString(u.Host) || strings.ContainsFunc(host, func(r rune) bool { return !isNameRune(r) && r != '.' }) || strings.Trim(host, ".") == "" {
 		return "", nil, Invalid("url", "has a host that is not a valid name; check its spelling")
