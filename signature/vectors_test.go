@@ -101,13 +101,11 @@ func FuzzReceive(f *testing.F) {
 		case err != nil || w.Handshake:
 		case len(w.Key) > 256:
 			t.Errorf("got the key %q", w.Key)
-		case slices.ContainsFunc(vectors, func(v vector) bool { // it has become another vector
-			return v.Provider == p.Name && string(v.Body) == string(body) && (v.ID == w.ID || !p.SignsID)
+		case !slices.ContainsFunc(vectors, func(v vector) bool { // it may have become another one
+			sameBody := string(body) == string(v.Body) || p.Name == "twilio" // a form has many spellings
+			return v.Provider == p.Name && (sameBody || !p.SignsBody) && (w.ID == v.ID || !p.SignsID)
 		}):
-		case p.SignsBody && p.Name != "twilio" && string(body) != string(vectors[i].Body): // a form has many spellings
-			t.Errorf("%s accepts another body", p.Name)
-		case p.SignsID && w.ID != vectors[i].ID:
-			t.Errorf("%s accepts another id", p.Name)
+			t.Errorf("%s accepts a body or an id that was never signed", p.Name)
 		}
 	})
 }
