@@ -3,8 +3,6 @@ package model
 import (
 	"cmp"
 	"net/mail"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/surehook/surehook/client"
@@ -60,12 +58,4 @@ func CheckTenant(id string, spec client.TenantSpec) error {
 		}
 	}
 	return cmp.Or(CheckID("id", id), CheckText("name", spec.Name, 256), CheckText("contactEmail", spec.ContactEmail, 254), checkMetadata(spec.Metadata))
-}
-
-// Wants reports whether a list of event types takes in this one.
-func Wants(patterns []string, eventType string) bool {
-	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
-		text, prefix := strings.CutSuffix(pattern, "*")
-		return pattern == eventType || prefix && strings.HasPrefix(eventType, text)
-	})
 }
