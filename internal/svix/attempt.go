@@ -21,7 +21,7 @@ type attemptOut struct {
 	progress
 }
 
-func (c *call) showAttempt(a client.ListedAttempt) (attemptOut, error) {
+func (c *call) showAttempt(a client.ListedAttempt) attemptOut {
 	status := client.Completed
 	if a.Error != "" {
 		status = client.Failed
@@ -33,20 +33,10 @@ func (c *call) showAttempt(a client.ListedAttempt) (attemptOut, error) {
 	} else if a.StatusCode == 0 {
 		out.Response = a.Error
 	}
-	if !c.query.withMessage {
-		return out, nil
-	}
-	message, err := c.readMessage(a.EventID)
-	out.Message = &message
-	return out, err
+	return out
 }
 
 func listEndpointAttempts(c *call, e client.Endpoint, _ none) (list[attemptOut], error) {
-	if c.query.withMessage {
-		if err := c.mayReadMessages(); err != nil {
-			return list[attemptOut]{}, err
-		}
-	}
 	return c.listAttempts(e.ID, "")
 }
 
@@ -73,7 +63,14 @@ func (c *call) listAttempts(endpoint, event string) (list[attemptOut], error) {
 		}
 	}
 	page, err := c.g.Attempts(c, c.Who, q)
-	return listOf(page, err, c.showAttempt)
+	if !c.query.withMessage {
+		return listOf(page, err, func(a client.ListedAttempt) (attemptOut, error) { return c.showAttempt(a), nil })
+	}
+	return listWithMessages(c, page, err, func(a client.ListedAttempt) string { return a.EventID }, func(a client.ListedAttempt, message messageOut) attemptOut {
+		out := c.showAttempt(a)
+		out.Message = &message
+		return out
+	})
 }
 
 func (c *call) findAttempt(message client.Event) (client.ListedAttempt, error) {
@@ -90,7 +87,7 @@ func getAttempt(c *call, message client.Event) (attemptOut, error) {
 	if err != nil {
 		return attemptOut{}, err
 	}
-	return c.showAttempt(a)
+	return c.showAttempt(a), nil
 }
 
 func eraseAttempt(c *call, message client.Event) (none, error) {

@@ -44,16 +44,9 @@ func listEndpointMessages(c *call, e client.Endpoint, _ none) (list[endpointMess
 		f.Status = statuses[*c.query.status]
 	}
 	page, err := c.g.Deliveries(c, c.Who, client.DeliveryQuery{DeliveryFilter: f, Page: c.query.page})
-	return listOf(page, cmp.Or(err, c.mayReadMessages()), func(d client.Delivery) (endpointMessageOut, error) {
-		message, err := c.readMessage(d.EventID)
-		return endpointMessageOut{message, c.showProgress(d.Status, d.NextAttemptAt)}, err
+	return listWithMessages(c, page, err, func(d client.Delivery) string { return d.EventID }, func(d client.Delivery, message messageOut) endpointMessageOut {
+		return endpointMessageOut{message, c.showProgress(d.Status, d.NextAttemptAt)}
 	})
-}
-
-// mayReadMessages asks the gateway once, so that its refusal does not pass for a list of messages that have all gone.
-func (c *call) mayReadMessages() error {
-	_, err := c.g.Events(c, c.Who, client.EventQuery{Filter: client.Filter{Stream: client.Stream{Tenant: c.app}}, Page: client.Page{Limit: new(1)}})
-	return err
 }
 
 type destinationOut struct {

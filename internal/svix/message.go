@@ -144,10 +144,20 @@ func onMessage[Out any](do func(*call, client.Event) (Out, error)) func(*call, n
 	}
 }
 
-// readMessage reads a message that a list has only mentioned.
-func (c *call) readMessage(id string) (messageOut, error) {
-	e, err := c.g.Event(c, c.Who, id)
-	return c.showMessage(e), err
+// listWithMessages is listOf for items that mention a message. It reads all of those at once.
+func listWithMessages[From, To any](c *call, page client.List[From], err error, id func(From) string, show func(From, messageOut) To) (list[To], error) {
+	var ids []string
+	for _, item := range page.Items {
+		ids = append(ids, id(item))
+	}
+	events, eventsErr := c.g.EventsByID(c, c.Who, ids)
+	return listOf(page, cmp.Or(err, eventsErr), func(item From) (to To, _ error) {
+		e, ok := events[id(item)]
+		if !ok {
+			return to, notFound("message", id(item))
+		}
+		return show(item, c.showMessage(e)), nil
+	})
 }
 
 // filter is the query's, within the application.
@@ -159,12 +169,10 @@ func (c *call) filter() client.Filter {
 
 func listMessages(c *call, _ none) (list[messageOut], error) {
 	page, err := c.g.Events(c, c.Who, client.EventQuery{Filter: c.filter(), Page: c.query.page})
-	return listOf(page, err, func(e client.Event) (messageOut, error) {
-		if c.query.wantsContent() {
-			return c.readMessage(e.ID)
-		}
-		return c.showMessage(e), nil
-	})
+	if !c.query.wantsContent() {
+		return listOf(page, err, func(e client.Event) (messageOut, error) { return c.showMessage(e), nil })
+	}
+	return listWithMessages(c, page, err, func(e client.Event) string { return e.ID }, func(_ client.Event, message messageOut) messageOut { return message })
 }
 
 func getMessage(c *call, e client.Event) (messageOut, error) { return c.showMessage(e), nil }
