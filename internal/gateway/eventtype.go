@@ -26,9 +26,13 @@ func (g *Gateway) EventTypes(ctx context.Context, who *model.Token, p client.Pag
 	return list, err
 }
 
-// offered leaves out, for a customer, what is archived.
+// isOffered hides from a customer what is archived.
+func isOffered(who *model.Token, t client.EventType) bool {
+	return !t.Archived || who.Role != client.RolePortal
+}
+
 func offered(who *model.Token, entries []client.EventType) []client.EventType {
-	return slices.DeleteFunc(entries, func(t client.EventType) bool { return t.Archived && who.Role == client.RolePortal })
+	return slices.DeleteFunc(entries, func(t client.EventType) bool { return !isOffered(who, t) })
 }
 
 // EventType returns an entry of the catalogue.
@@ -46,14 +50,29 @@ func (g *Gateway) PutEventType(ctx context.Context, who *model.Token, name strin
 	if string(spec.Schema) == "null" {
 		spec.Schema = nil
 	}
-	entry = client.EventType{Name: name, EventTypeSpec: spec, UpdatedAt: time.Now()}
+	return g.AmendEventType(ctx, who, name, func(stored *client.EventTypeSpec, _ bool) error {
+		*stored = spec
+		return nil
+	})
+}
+
+// AmendEventType is AmendTenant for an entry of the catalogue.
+func (g *Gateway) AmendEventType(ctx context.Context, who *model.Token, name string, amend func(spec *client.EventTypeSpec, exists bool) error) (entry client.EventType, created bool, err error) {
 	if err := allowUnpinned(who, toManage); err != nil {
 		return entry, false, err
 	}
-	if err := model.NewEventType(entry).Check(); err != nil {
-		return entry, false, err
-	}
 	err = g.change(ctx, who, "event type saved", name, func(c *store.Change) (err error) {
+		// No other change can commit before this one, so any connection reads what holds until then.
+		if entry, err = g.EventType(ctx, who, name); err != nil && !model.IsNotFound(err) {
+			return err
+		}
+		if err := amend(&entry.EventTypeSpec, err == nil); err != nil {
+			return err
+		}
+		entry.Name, entry.UpdatedAt = name, time.Now()
+		if err := model.NewEventType(entry).Check(); err != nil {
+			return err
+		}
 		created, err = c.SaveEventType(ctx, &entry)
 		return err
 	})

@@ -3,6 +3,8 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"net/http"
+	"time"
 
 	"github.com/surehook/surehook/client"
 	"github.com/surehook/surehook/internal/model"
@@ -89,4 +91,36 @@ func allowTenant(who *model.Token, r right, id string) error {
 
 func showTenant(s *model.Stream) client.Tenant {
 	return client.Tenant{ID: s.ID, TenantSpec: s.Tenant, CreatedAt: s.CreatedAt}
+}
+
+// AmendTenant saves what amend makes of a tenant, which starts empty if it does not exist.
+// It reads and writes in one change, so it undoes nothing that happens meanwhile.
+func (g *Gateway) AmendTenant(ctx context.Context, who *model.Token, id string, amend func(spec *client.TenantSpec, exists bool) error) (tenant client.Tenant, created bool, err error) {
+	if err := cmp.Or(allowTenant(who, toManage, id), model.CheckID("id", id)); err != nil {
+		return tenant, false, err
+	}
+	err = g.change(ctx, who, "tenant saved", id, func(c *store.Change) error {
+		stream, err := c.Stream(ctx, model.Tenant, id)
+		if created = model.IsNotFound(err) && who.Stream == 0; created {
+			stream = &model.Stream{Kind: model.Tenant, ID: id, CreatedAt: time.Now()}
+		} else if err != nil {
+			return err
+		}
+		spec, contact := &stream.Tenant, stream.Tenant.ContactEmail
+		if err := amend(spec, !created); err != nil {
+			return err
+		}
+		// A tenant that chose the address could have the operator's server mail anyone.
+		if who.Stream != 0 {
+			if spec.ContactEmail = cmp.Or(spec.ContactEmail, contact); spec.ContactEmail != contact {
+				return model.Refuse(http.StatusForbidden, "contactEmail", "a token that is pinned to a tenant cannot change this; leave it out, or ask the operator")
+			}
+		}
+		if err := model.CheckTenant(id, *spec); err != nil {
+			return err
+		}
+		tenant = showTenant(stream)
+		return c.SaveStream(ctx, stream)
+	})
+	return tenant, created, err
 }

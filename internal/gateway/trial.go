@@ -24,7 +24,7 @@ func (g *Gateway) TestEndpoint(ctx context.Context, who *model.Token, id string,
 	}
 	p := client.Publication{Type: cmp.Or(test.Type, "surehook.test"), Data: test.Data, IdempotencyKey: test.IdempotencyKey, RequestID: endpoint.ID}
 	known, err := g.Catalog.EventType(ctx, p.Type)
-	if p.Data == nil && known != nil {
+	if p.Data == nil && known != nil && isOffered(who, known.EventType) {
 		p.Data = known.Example
 	}
 	if p.Data == nil {
