@@ -27,6 +27,8 @@ type cli struct {
 	Retention  retentionCmd  `cmd:"" set:"events=300000" help:"Rate and database size while retention removes as much as arrives."`
 	Replay     replayCmd     `cmd:"" help:"Replay many dead letters at once."`
 	Lists      listsCmd      `cmd:"" help:"Time every list and filter on a store with millions of events."`
+	Soak       soakCmd       `cmd:"" help:"Mixed traffic through kills, a full disk and a stalled database."`
+	Overload   overloadCmd   `cmd:"" help:"Floods, crowds of slow clients and inputs past the limits, within 512 MB."`
 	Outbox     outboxCmd     `cmd:"" help:"Rate and latency of draining an outbox in PostgreSQL."`
 	External   externalCmd   `cmd:"" help:"Delivery rate of any gateway that is already running on loopback."`
 	Relay      relayCmd      `cmd:"" help:"Run the relay, which signs and forwards but stores nothing."`
