@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/surehook/surehook/internal/server"
 )
 
@@ -22,9 +24,11 @@ func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {
 	if err := secretsFromEnv(&c.Config); err != nil {
 		return err
 	}
-	defer runtime.KeepAlive(ballast())
-
 	log := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel}))
+	// Near a container's limit the collector must work harder, where it would let the heap double.
+	limit, _ := memlimit.Set(memlimit.WithRatio(0.85)) // fails where there are no cgroups, and leaves Go's own
+	defer runtime.KeepAlive(ballast(limit))
+
 	s, err := server.Start(ctx, c.Config, log)
 	if err != nil {
 		return err
@@ -62,8 +66,8 @@ func secretsFromEnv(c *server.Config) (err error) {
 // ballast is memory that is never touched, and so never resident. The collector counts
 // it, and so runs far less often on a small heap. Unlike a high GOGC, it does not
 // multiply a large one.
-func ballast() []byte {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+func ballast(limit int64) []byte {
+	if limit < 256<<20 || os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
 	return make([]byte, 40<<20)
