@@ -2,9 +2,9 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net/http"
 	"os"
@@ -141,11 +141,14 @@ func (a *API) serveMetrics(w http.ResponseWriter, req *http.Request) {
 
 // ReadBody reads a body of up to limit bytes. Its error is a refusal.
 func ReadBody(w http.ResponseWriter, req *http.Request, limit int) ([]byte, error) {
-	var body bytes.Buffer
+	var body []byte
 	err := error(&http.MaxBytesError{})
-	if req.ContentLength <= int64(limit) {
-		body.Grow(int(min(req.ContentLength, 2<<20)) + bytes.MinRead)
-		_, err = body.ReadFrom(http.MaxBytesReader(w, req.Body, int64(limit)))
+	if size := req.ContentLength; size > 0 && size <= min(32<<10, int64(limit)) {
+		body = make([]byte, size)
+		_, err = io.ReadFull(req.Body, body)
+	} else if size <= int64(limit) {
+		// A claim of more is not believed: memory is spent only as the bytes arrive.
+		body, err = io.ReadAll(http.MaxBytesReader(w, req.Body, int64(limit)))
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, model.Refuse(http.StatusRequestEntityTooLarge, "", "the body is over %v; send less in one request, or for one large event raise --max-body", client.Size(limit))
@@ -154,7 +157,7 @@ func ReadBody(w http.ResponseWriter, req *http.Request, limit int) ([]byte, erro
 	} else if err != nil {
 		return nil, model.Refuse(http.StatusBadRequest, "", "the body was cut short; send it again")
 	}
-	return body.Bytes(), nil
+	return body, nil
 }
 
 // decodeQuery reads a query as a JSON object of strings, so that it meets the same rules as a body.

@@ -20,7 +20,7 @@ type capacity struct {
 }
 
 func newCapacity() capacity {
-	return capacity{free: min(maxSockets, max(fileLimit()/3, 16)) * socketBytes, used: map[int64]int{}}
+	return capacity{free: min(maxSockets, max(FileLimit()/3, 16)) * socketBytes, used: map[int64]int{}}
 }
 
 func cost(d *model.Delivery) int { return max(d.Size, socketBytes) }

@@ -2,4 +2,5 @@
 
 package dispatch
 
-func fileLimit() int { return 1 << 20 }
+// FileLimit is how many files the process may have open.
+func FileLimit() int { return 1 << 20 }

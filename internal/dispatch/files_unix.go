@@ -4,8 +4,8 @@ package dispatch
 
 import "syscall"
 
-// fileLimit is how many files the process may have open.
-func fileLimit() int {
+// FileLimit is how many files the process may have open.
+func FileLimit() int {
 	limit := syscall.Rlimit{Cur: 1024}
 	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // failing that, the usual limit
 	return int(min(limit.Cur, 1<<20))

@@ -18,7 +18,8 @@ import (
 
 // site is an address with its routes.
 type site struct {
-	listener net.Listener
+	door     *door
+	listener net.Listener // the door, or TLS over it
 	url      string
 	mux      *http.ServeMux
 }
@@ -94,11 +95,12 @@ func (s *Server) listen(c Config, address string, secure *tls.Config) (*site, er
 	if bound.IP.IsUnspecified() {
 		bound.IP = net.IPv4(127, 0, 0, 1)
 	}
+	door := newDoor(listener)
 	if secure == nil {
-		return &site{listener, "http://" + bound.String(), http.NewServeMux()}, nil
+		return &site{door, door, "http://" + bound.String(), http.NewServeMux()}, nil
 	}
 	host := net.JoinHostPort(cmp.Or(c.ACMEDomain, bound.IP.String()), strconv.Itoa(bound.Port))
-	return &site{tls.NewListener(listener, secure), "https://" + strings.TrimSuffix(host, ":443"), http.NewServeMux()}, nil
+	return &site{door, tls.NewListener(door, secure), "https://" + strings.TrimSuffix(host, ":443"), http.NewServeMux()}, nil
 }
 
 // name tells this node from others.
@@ -123,7 +125,9 @@ func (s *site) addHealth(ping func(context.Context) error) {
 // serve starts serving, with the limits that keep slow or idle clients from piling up.
 func (s *site) serve(log *slog.Logger, failed chan<- error) (stop func() error) {
 	web := &http.Server{
-		Handler:           s.mux,
+		Handler:           s.door.admit(s.mux, log),
+		ConnContext:       withConn,
+		ConnState:         noteState,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
 		WriteTimeout:      2 * time.Minute,

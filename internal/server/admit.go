@@ -1,0 +1,128 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/surehook/surehook/client"
+)
+
+const (
+	// requestBytes is what a request counts for, besides its header and body. It leaves seats for those that get a 503.
+	requestBytes = 32 << 10
+	smallReply   = 4 << 10 // is covered by that
+)
+
+var errFull = errors.New("the server is overloaded, and stored nothing of this request; send it again shortly")
+
+// admit serves the requests that there is memory for, and refuses the others before any work is spent on them.
+func (d *door) admit(next http.Handler, log *slog.Logger) http.Handler {
+	logged := rate.Sometimes{Interval: 10 * time.Second}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := r.Context().Value(connKey{}).(*conn)
+		// A copy, since net/http goes by the type of the original's body.
+		v := &visit{ResponseWriter: w, ReadCloser: r.Body, request: *r, memory: guest{room: &d.memory, conn: c}}
+		v.request.Body = v
+		defer func() {
+			v.memory.leave()
+			c.seat.wait(true)
+			if v.refused || c.dismissed.Load() {
+				logged.Do(func() { log.Warn("clients hold all the memory or connections that they may; turning some away") })
+			}
+		}()
+		// A busy server is alive.
+		if !v.take(requestBytes+headerBytes(r)) && r.URL.Path != "/healthz" {
+			v.refuse()
+			return
+		}
+		c.seat.wait(false)
+		next.ServeHTTP(v, &v.request)
+	})
+}
+
+func headerBytes(r *http.Request) int {
+	size := len(r.RequestURI)
+	for name, values := range r.Header {
+		for _, value := range values {
+			size += len(name) + len(value) + 80
+		}
+	}
+	return size
+}
+
+// visit is the body and the reply of one request. It counts their bytes, and knows when it waits on the client.
+type visit struct {
+	http.ResponseWriter
+	io.ReadCloser
+	request http.Request
+	memory  guest
+	refused bool
+}
+
+func (v *visit) wait(onClient bool) {
+	v.memory.wait(onClient)
+	v.memory.conn.seat.wait(onClient)
+}
+
+func (v *visit) take(n int) bool {
+	return !v.refused && !v.memory.conn.dismissed.Load() && v.memory.take(n)
+}
+
+// refuse answers in the handler's place, which can store nothing without its body.
+func (v *visit) refuse() {
+	const status = http.StatusServiceUnavailable
+	if v.memory.conn.dismissed.Load() {
+		v.Header().Set("Connection", "close")
+	}
+	v.Header().Set("Content-Type", "application/problem+json")
+	v.Header().Set("Retry-After", "1")
+	v.WriteHeader(status)
+	_ = json.NewEncoder(v).Encode(client.Problem{Status: status, Title: http.StatusText(status), Detail: errFull.Error()})
+	v.refused = true
+}
+
+func (v *visit) Read(p []byte) (int, error) {
+	v.wait(true)
+	n, err := v.ReadCloser.Read(p)
+	if !v.take(n) {
+		v.refuse()
+		return 0, errFull
+	}
+	// A pull can wait for most of a minute, and loses nothing if it has to ask again.
+	if err != nil && !strings.HasSuffix(v.request.URL.Path, "/pull") {
+		v.wait(false)
+	}
+	return n, err
+}
+
+func (v *visit) WriteHeader(status int) {
+	if !v.refused {
+		v.ResponseWriter.WriteHeader(status)
+	}
+}
+
+// Write gives up only on a large reply, and an acknowledgement is never that.
+func (v *visit) Write(p []byte) (int, error) {
+	if v.refused {
+		return 0, errFull
+	}
+	if len(p) > smallReply {
+		v.memory.wait(false) // a pull's clock starts again
+		if !v.take(min(len(p), clientBytes/2)) && len(p) > large {
+			v.refused = true
+			panic(http.ErrAbortHandler)
+		}
+	}
+	v.wait(true)
+	return v.ResponseWriter.Write(p)
+}
+
+// Unwrap is for http.ResponseController.
+func (v *visit) Unwrap() http.ResponseWriter { return v.ResponseWriter }
