@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 )
@@ -39,6 +41,11 @@ func (c *overloadCmd) Run(ctx context.Context) error {
 	if c.Length <= 0 || c.Clients < 100 {
 		return errors.New("--length must be positive, and --clients at least 100")
 	}
+	// The server would take this from a container's limit. A setting of the user's own stands.
+	if err := os.Setenv("GOMEMLIMIT", cmp.Or(os.Getenv("GOMEMLIMIT"), fmt.Sprint(memoryCap*1_000_000*85/100))); err != nil {
+		return err
+	}
+	fmt.Printf("No cgroup caps the server: it has GOMEMLIMIT=%s, and fails if its peak RSS passes %d MB\n", os.Getenv("GOMEMLIMIT"), memoryCap)
 	return lineup{Surehook: c.Surehook, Postgres: c.Postgres, Nodes: []int{1}}.each(ctx, func(surehook contender) error {
 		surehook.endpoint = onlyMeasured
 		l := load{events: ledgerSize, size: 1024, tenants: 1, fanout: 1}

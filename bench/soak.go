@@ -16,12 +16,12 @@ type soakCmd struct {
 	Postgres bool          `help:"Store in a throwaway PostgreSQL instead of SQLite."`
 	Length   time.Duration `default:"15m" help:"How long the traffic lasts. Past 25m, raise --timeout."`
 	Rate     int           `default:"300" help:"Events a second, of all kinds together."`
-	Kills    int           `default:"100" help:"SIGKILLs, at random moments in the first 45% of the run."`
+	Kills    int           `default:"100" help:"SIGKILLs, at random moments in the first 40% of the run."`
 }
 
 // The timetable, in percent of the length. After the kills one process lives to the end, so that a leak would show.
 const (
-	killsEnd             = 45
+	killsEnd             = 40
 	earlyFrom, earlyTo   = 52, 62
 	diskFull, diskFreed  = 66, 69
 	stallFrom, stallTo   = 74, 77
@@ -165,7 +165,7 @@ func (s *soak) suffer(ctx context.Context, name string, from, to float64, begin 
 	}
 	err = sleep(ctx, time.Second) // for the replies that were on their way
 	acknowledged, refused := s.acknowledged.Load(), s.refused.Load()
-	err = errors.Join(err, s.until(ctx, to))
+	err = errors.Join(err, sleep(ctx, began+time.Duration(float64(s.Length)*(to-from)/100)-now()))
 	if n := s.acknowledged.Load() - acknowledged; n > 0 {
 		err = errors.Join(err, fmt.Errorf("%d requests were acknowledged despite %s", n, name))
 	}
