@@ -22,7 +22,8 @@ const TimeLayout = "2006-01-02T15:04:05.000Z07:00"
 
 // Lone surrogate escapes are valid JSON, but only AllowInvalidUTF8 lets them through.
 var strict = json.JoinOptions(json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true), json.WithUnmarshalers(json.JoinUnmarshalers(
-	json.UnmarshalFromFunc(decodeData), json.UnmarshalFromFunc(decodeTime), json.UnmarshalFromFunc(decodeScheme), json.UnmarshalFromFunc(decodeEvents))))
+	json.UnmarshalFromFunc(decodeData), json.UnmarshalFromFunc(decodeTime), json.UnmarshalFromFunc(decodeScheme),
+	json.UnmarshalFromFunc(decodeList[client.Publication]), json.UnmarshalFromFunc(decodeList[client.Scheme]), json.UnmarshalFromFunc(decodeList[string]))))
 
 // Decode reads a user's JSON into v, over what v holds already. A mistake is a
 // Refusal that names the field. No text at all reads as {}.
@@ -154,18 +155,18 @@ func decodeScheme(dec *jsontext.Decoder, s *client.Scheme) error {
 // MaxBatch is how many events a batch takes.
 const MaxBatch = 1000
 
-// decodeEvents stops at the limit: millions of empty events would take far more memory than their text.
-func decodeEvents(dec *jsontext.Decoder, events *[]client.Publication) error {
+// decodeList stops at what the longest list takes: millions of empty entries would take far more memory than their text.
+func decodeList[T any](dec *jsontext.Decoder, list *[]T) error {
 	if dec.PeekKind() != '[' {
 		return errors.ErrUnsupported // left to the usual rules
 	}
 	_, err := dec.ReadToken()
-	for *events = nil; err == nil && dec.PeekKind() != ']'; {
-		if len(*events) == MaxBatch {
-			return Invalid("events", "has over 1,000 entries; split the batch")
+	for *list = []T{}; err == nil && dec.PeekKind() != ']'; {
+		if len(*list) == MaxBatch {
+			return Invalid(fieldAt(dec.StackPointer().Parent()), "has over 1,000 entries; send fewer")
 		}
-		*events = append(*events, client.Publication{})
-		err = json.UnmarshalDecode(dec, &(*events)[len(*events)-1])
+		*list = append(*list, *new(T))
+		err = json.UnmarshalDecode(dec, &(*list)[len(*list)-1])
 	}
 	if err == nil {
 		_, err = dec.ReadToken()
