@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/url"
 )
@@ -20,11 +21,14 @@ func checkLoopback(rawURL string) error {
 
 const anyPort = "127.0.0.1:0"
 
-// freeAddress finds an address for a child process to listen on.
-func freeAddress() (string, error) {
-	listener, err := net.Listen("tcp", anyPort)
-	if err != nil {
-		return "", err
+// freeAddress finds an address for a child process to listen on. It is below the ports that Linux
+// hands out, one of which another program could get first, and with it the load.
+func freeAddress() (_ string, err error) {
+	for range 100 {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", 10_000+rand.N(22_000))); err == nil {
+			return listener.Addr().String(), listener.Close()
+		}
 	}
-	return listener.Addr().String(), listener.Close()
+	return "", err
 }
