@@ -42,7 +42,7 @@ func (c *overloadCmd) Run(ctx context.Context) error {
 		return errors.New("--length must be positive, and --clients at least 100")
 	}
 	// The server would take this from a container's limit. A setting of the user's own stands.
-	if err := os.Setenv("GOMEMLIMIT", cmp.Or(os.Getenv("GOMEMLIMIT"), fmt.Sprint(memoryCap*1_000_000*85/100))); err != nil {
+	if err := os.Setenv("GOMEMLIMIT", cmp.Or(os.Getenv("GOMEMLIMIT"), fmt.Sprint(memoryCap*1_000_000*80/100))); err != nil {
 		return err
 	}
 	fmt.Printf("No cgroup caps the server: it has GOMEMLIMIT=%s, and fails if its peak RSS passes %d MB\n", os.Getenv("GOMEMLIMIT"), memoryCap)
@@ -97,10 +97,12 @@ func (o *overload) try(ctx context.Context, t trial) error {
 	if err := o.running[0].resetPeakRSS(); err != nil {
 		return err
 	}
+	before, _ := o.cpu()
 	figures, err := t.run(ctx)
 	err = errors.Join(err, o.settle(ctx))
 	peak := o.peakRSS()
-	fmt.Printf("%-16s %4.0f MB peak RSS  %s\n", t.name, peak, figures)
+	after, _ := o.cpu()
+	fmt.Printf("%-16s %4.0f MB peak RSS  %4.1f s CPU  %s\n", t.name, peak, (after - before).Seconds(), figures)
 	if peak > memoryCap {
 		err = errors.Join(err, fmt.Errorf("the peak RSS passed %d MB", memoryCap))
 	}

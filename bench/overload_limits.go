@@ -37,7 +37,7 @@ func (o *overload) pastLimits(ctx context.Context) (string, error) {
 		{"a batch's bytes", chunked("POST /v1/events/batch", 17<<20), tooLarge},
 		{"a batch's events", o.request("POST /v1/events/batch", `{"events":`+list(`{"type":"refused","data":1}`, 1001)+`}`), invalid},
 		{"a batch of millions", o.request("POST /v1/events/batch", `{"events":`+list(`{}`, 5_000_000)+`}`), invalid},
-		{"a plan of millions", o.request("POST /v1/plan", `{"endpoints":`+list(`{}`, 5_000_000)+`}`), invalid},
+		{"a plan", chunked("POST /v1/plan", 17<<20), tooLarge},
 		{"channels by the million", o.request("POST /v1/events/batch", `{"events":[{"type":"refused","data":1,"channels":`+list(`""`, 5_000_000)+`}]}`), invalid},
 		{"nesting", event(`"data":` + strings.Repeat("[", 500_000) + strings.Repeat("]", 500_000)), http.StatusBadRequest},
 		{"an idempotency key", event(`"data":1,"idempotencyKey":"` + x(257) + `"`), invalid},

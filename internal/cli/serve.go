@@ -26,7 +26,7 @@ func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {
 	}
 	log := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel}))
 	// Near a container's limit the collector must work harder, where it would let the heap double.
-	limit, _ := memlimit.Set(memlimit.WithRatio(0.85)) // fails where there are no cgroups, and leaves Go's own
+	limit, _ := memlimit.Set(memlimit.WithRatio(0.8)) // fails where there are no cgroups, and leaves Go's own
 	defer runtime.KeepAlive(ballast(limit))
 
 	s, err := server.Start(ctx, c.Config, log)
