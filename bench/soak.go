@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,8 +135,9 @@ func (s *soak) killOften(ctx context.Context) error {
 	slices.Sort(moments)
 	delivering := 0 // on PostgreSQL a new process has to wait for the lease of the last
 	for _, moment := range moments {
-		before := s.flows[0].arrived.Load()
-		if err := errors.Join(s.until(ctx, moment), s.running[0].alive()); err != nil {
+		before, acknowledged := s.flows[0].arrived.Load(), s.acknowledged.Load()
+		atWork := func() (bool, error) { return s.acknowledged.Load() > acknowledged, s.running[0].alive() }
+		if err := cmp.Or(s.until(ctx, moment), waitFor(ctx, "an acknowledgement", atWork)); err != nil {
 			return err
 		}
 		if s.flows[0].arrived.Load() > before {
@@ -149,7 +151,10 @@ func (s *soak) killOften(ctx context.Context) error {
 		}
 		s.server.Store(&s.running[0])
 	}
-	s.say("killed %d times; %d of those processes had begun to deliver", s.Kills, delivering)
+	s.say("killed %d times, each after acknowledging events; %d had also begun to deliver", s.Kills, delivering)
+	if now()-s.start > s.Length*earlyFrom/100 {
+		return errors.New("the kills ran into the calm; lower --kills or raise --length")
+	}
 	return nil
 }
 

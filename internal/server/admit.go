@@ -63,6 +63,7 @@ type visit struct {
 	io.ReadCloser
 	request http.Request
 	memory  guest
+	read    int64
 	refused bool
 }
 
@@ -95,8 +96,10 @@ func (v *visit) Read(p []byte) (int, error) {
 		v.refuse()
 		return 0, errFull
 	}
+	v.read += int64(n)
+	whole := err != nil || v.read == v.request.ContentLength // HTTP/2 tells only a reader that asks for more
 	// A pull can wait for most of a minute, and loses nothing if it has to ask again.
-	if err != nil && !strings.HasSuffix(v.request.URL.Path, "/pull") {
+	if whole && !strings.HasSuffix(v.request.URL.Path, "/pull") {
 		v.wait(false)
 	}
 	return n, err
