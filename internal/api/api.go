@@ -104,6 +104,10 @@ func (a *API) read(w http.ResponseWriter, c *call, limit int, in any) (err error
 	if req.Method == http.MethodGet || req.Method == http.MethodHead {
 		return decodeQuery(req, in)
 	}
+	// A plan can decode to many times its text, so it is not read for one whom the gateway will refuse.
+	if req.Pattern == "POST /v1/plan" && !gateway.RightsOf(c.who).Administer {
+		return nil
+	}
 	// A filter that was put in the query and ignored would select everything.
 	if req.URL.RawQuery != "" {
 		return model.Invalid("", "%s takes no query parameters; put them in the JSON body", req.Pattern)
