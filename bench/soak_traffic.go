@@ -57,7 +57,7 @@ func (s *soak) openFlows(ctx context.Context) error {
 			break
 		}
 		l := k.load
-		l.size, l.tenants, l.fanout, l.connections = 1024, 1, 1, 4
+		l.size, l.tenants, l.fanout, l.connections = 1024, 1, 1, 20
 		l.interval = 100 * time.Second / time.Duration(s.Rate*k.percent)
 		l.events = int(s.Length / l.interval)
 		f := &flow{kind: k}
