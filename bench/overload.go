@@ -99,7 +99,8 @@ func (o *overload) try(ctx context.Context, t trial) error {
 	}
 	before, _ := o.cpu()
 	figures, err := t.run(ctx)
-	err = errors.Join(err, o.settle(ctx))
+	_, lastErr := o.newOffers(0, 1024).publishOne(ctx) // a new connection comes behind all that the trial left queued
+	err = errors.Join(err, lastErr, o.settle(ctx))
 	peak := o.peakRSS()
 	after, _ := o.cpu()
 	fmt.Printf("%-16s %4.0f MB peak RSS  %4.1f s CPU  %s\n", t.name, peak, (after - before).Seconds(), figures)

@@ -45,6 +45,7 @@ func (o *overload) crowds(ctx context.Context) ([]trial, error) {
 		o.crowd("idle", o.Clients, o.request("GET /healthz", "")),
 		o.crowd("slow-headers", o.Clients, o.head("POST /v1/events")+"X-Long: "+strings.Repeat("x", 60_000)),
 		o.crowd("many-headers", o.Clients/5, o.head("POST /in/crowded0")+fields.String()),
+		o.crowd("short-headers", o.Clients, o.head("POST /in/crowded0")+fields.String()[:3900]),
 		o.crowd("promised-bodies", o.Clients, o.head("POST /v1/events")+"Content-Length: 1000000\r\n\r\n{"),
 		o.crowd("slow-bodies", o.Clients/2, o.head("POST /v1/events")+halfBody),
 		o.crowd("slow-webhooks", o.Clients/2, received...),

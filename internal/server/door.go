@@ -16,7 +16,7 @@ const (
 	// clientBytes is what the requests and replies of one address may hold together.
 	clientBytes = 96 << 20
 
-	// A header of up to this size is covered by the connection's own buffer.
+	// A header of up to this size is read even when memory is full, so that it can get a 503.
 	smallHeader = 4 << 10
 	// Parsed, a header of many tiny fields takes this many times its text.
 	headerGrowth = 16
@@ -54,19 +54,24 @@ type conn struct {
 	*net.TCPConn
 	seat, header guest
 	active       atomic.Bool  // it has a request, whose header has been read
-	headerRead   atomic.Int64 // bytes since it was last active
+	headerRead   atomic.Int64 // bytes of the next header that have been accounted for
+	lastRead     atomic.Int64 // and those that have not
 	dismissed    atomic.Bool
 }
 
-// Read accounts for a header as it arrives, which no handler can.
+// Read accounts for a header that arrives in parts, which no handler can.
 func (c *conn) Read(p []byte) (int, error) {
-	n, err := c.TCPConn.Read(p)
-	if n > 0 && !c.active.Load() && c.headerRead.Add(int64(n)) > smallHeader {
-		if !c.header.take(n * headerGrowth) {
+	if last := c.lastRead.Swap(0); last > 0 {
+		if !c.header.take(int(last)*headerGrowth) && c.headerRead.Load() > smallHeader {
 			_ = c.Close()
 			return 0, net.ErrClosed
 		}
+		c.headerRead.Add(last)
 		c.header.wait(true)
+	}
+	n, err := c.TCPConn.Read(p)
+	if !c.active.Load() {
+		c.lastRead.Store(int64(n))
 	}
 	return n, err
 }
@@ -94,7 +99,8 @@ func beneath(c net.Conn) *conn {
 
 func noteState(outer net.Conn, state http.ConnState) {
 	c := beneath(outer)
-	if c.active.Store(state == http.StateActive); c.headerRead.Swap(0) > smallHeader {
+	c.active.Store(state == http.StateActive)
+	if c.lastRead.Store(0); c.headerRead.Swap(0) > 0 {
 		c.header.leave()
 	}
 }
