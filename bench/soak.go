@@ -33,9 +33,9 @@ const (
 type soak struct {
 	soakCmd
 	*gateway
-	start   time.Duration
-	flows   []*flow
-	server  atomic.Pointer[node] // nil while it is down
+	start  time.Duration
+	flows  []*flow
+	server atomic.Pointer[node] // nil while it is down
 
 	acknowledged, refused, cutOff atomic.Int64 // requests that carry events
 }
