@@ -14,8 +14,12 @@ import (
 	"github.com/surehook/surehook/internal/store"
 )
 
-// auditPeriod is how long the audit log is kept, unless events are kept for longer.
-const auditPeriod = 400 * 24 * time.Hour
+const (
+	// auditPeriod is how long the audit log is kept, unless events are kept for longer.
+	auditPeriod = 400 * 24 * time.Hour
+	// removedPeriod is how long a removed endpoint keeps its row, from which a node that was out of touch learns of the removal.
+	removedPeriod = 30 * 24 * time.Hour
+)
 
 // Policy says how long things are kept. Zero is for ever.
 type Policy struct {
@@ -42,8 +46,9 @@ func (s *Sweeper) Run(ctx context.Context) {
 	every(min(s.Events, time.Second), s.pruneEvents(s.Events, false))
 	every(min(s.DeadLetters, time.Second), s.pruneEvents(s.DeadLetters, true))
 	every(min(s.Keys/2, time.Hour), s.pruneKeys)
-	every(min(s.Events, time.Hour), s.pruneRecords)
-	every(10*time.Minute, s.pruneStats)
+	every(min(s.Events, time.Hour), inSteps(s.pruneRecords))
+	every(min(s.Events, time.Hour), inSteps(s.pruneEndpoints))
+	every(10*time.Minute, inSteps(s.Store.PruneStats))
 	every(time.Second, s.eraseStreams())
 	loops.Wait()
 }
@@ -124,19 +129,22 @@ func (s *Sweeper) removeKeys(ctx context.Context, expired func(store.StoredKey) 
 	}
 }
 
-func (s *Sweeper) pruneRecords(ctx context.Context) (err error) {
-	now := time.Now()
-	for more := true; more && err == nil; {
-		more, err = s.Store.PruneRecords(ctx, now.Add(-max(s.Events, 24*time.Hour)), now.Add(-max(s.Events, auditPeriod)))
-	}
-	return err
+func (s *Sweeper) pruneRecords(ctx context.Context, now time.Time) (more bool, err error) {
+	return s.Store.PruneRecords(ctx, now.Add(-max(s.Events, 24*time.Hour)), now.Add(-max(s.Events, auditPeriod)))
 }
 
-func (s *Sweeper) pruneStats(ctx context.Context) (err error) {
-	for more := true; more && err == nil; {
-		more, err = s.Store.PruneStats(ctx, time.Now())
+func (s *Sweeper) pruneEndpoints(ctx context.Context, now time.Time) (more bool, err error) {
+	return s.Store.PruneEndpoints(ctx, now.Add(-removedPeriod))
+}
+
+// inSteps makes a pass that takes steps until there is no more to do.
+func inSteps(step func(context.Context, time.Time) (more bool, err error)) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		for more := true; more && err == nil; {
+			more, err = step(ctx, time.Now())
+		}
+		return err
 	}
-	return err
 }
 
 // eraseStreams removes all that is left of removed tenants and sources: at once, and
