@@ -69,6 +69,10 @@ func (c *Call) read(w http.ResponseWriter, limit int, in any) error {
 	if req.Method == http.MethodGet || req.Method == http.MethodHead {
 		return decodeQuery(req, in)
 	}
+	// A plan can decode to many times its text, so it is not read for one whom the gateway will refuse.
+	if req.Pattern == "POST /v1/plan" && !gateway.RightsOf(c.Who).Administer {
+		return nil
+	}
 	// A filter that was put in the query and ignored would select everything.
 	if req.URL.RawQuery != "" {
 		return model.Invalid("", "%s takes no query parameters; put them in the JSON body", req.Pattern)
