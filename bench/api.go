@@ -158,6 +158,9 @@ func (g *gateway) call(ctx context.Context, method, url, body string, reply any)
 	}
 	if err != nil || reply == nil {
 		return err
+	} else if raw, ok := reply.(*string); ok {
+		*raw = string(text)
+		return nil
 	}
 	return json.Unmarshal(text, reply)
 }

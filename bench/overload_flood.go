@@ -58,8 +58,8 @@ func (o *overload) newOffers(batch, size int) *offers {
 func (f *offers) connect(ctx context.Context) func() error {
 	var request fasthttp.Request
 	var response fasthttp.Response
-	var body []byte
 	url, step := f.running[0].url+"/v1/events", max(f.bodies.batch, 1)
+	body := f.bodies.appendBody(nil, 0, step) // so that its memory is there before anything is timed
 	if f.bodies.batch > 0 {
 		url += "/batch"
 	}
@@ -101,10 +101,16 @@ func (f *offers) connect(ctx context.Context) func() error {
 
 // flatOut sends each connection's next request when the last is answered.
 func (f *offers) flatOut(ctx context.Context, connections int) error {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	senders := make([]func() error, connections)
+	for i := range senders {
+		senders[i] = f.connect(ctx)
+	}
 	end := now() + f.Length
-	return inParallel(ctx, connections, func(ctx context.Context, _ int) (err error) {
-		for send := f.connect(ctx); err == nil && now() < end; {
-			err = send()
+	return inParallel(ctx, connections, func(ctx context.Context, i int) (err error) {
+		for err == nil && ctx.Err() == nil && now() < end {
+			err = senders[i]()
 		}
 		return err
 	})

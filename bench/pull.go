@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+
+	"github.com/tidwall/gjson"
 )
 
 type pullCmd struct {
@@ -46,19 +49,18 @@ func (c *pullCmd) pulledRun(ctx context.Context, g *gateway) (result, error) {
 // pullAndAck counts a delivery as arrived once it is acked, so that the rate covers both calls.
 func (c *pullCmd) pullAndAck(ctx context.Context, g *gateway) error {
 	path := "/endpoints/" + g.endpoints[0]
-	var pulled struct {
-		Items []struct {
-			Receipt    string
-			BodyBase64 []byte
-		}
-	}
-	err := g.api(ctx, http.MethodPost, path+"/pull", fmt.Sprintf(`{"max":%d,"wait":"1s"}`, c.Max), &pulled)
-	if err != nil || len(pulled.Items) == 0 {
+	var pulled string
+	if err := g.api(ctx, http.MethodPost, path+"/pull", fmt.Sprintf(`{"max":%d,"wait":"1s"}`, c.Max), &pulled); err != nil {
 		return err
 	}
+	// Like the sink, this takes as little as it can of the cores that it shares with the server.
+	items := gjson.Get(pulled, "items").Array()
+	if len(items) == 0 {
+		return nil
+	}
 	var receipts []string
-	for _, item := range pulled.Items {
-		receipts = append(receipts, item.Receipt)
+	for _, item := range items {
+		receipts = append(receipts, item.Get("receipt").Str)
 	}
 	ack, err := json.Marshal(map[string][]string{"receipts": receipts})
 	if err != nil {
@@ -71,8 +73,12 @@ func (c *pullCmd) pullAndAck(ctx context.Context, g *gateway) error {
 	if reply.Settled != len(receipts) {
 		return fmt.Errorf("an ack settled %d of %d deliveries", reply.Settled, len(receipts))
 	}
-	for _, item := range pulled.Items {
-		g.sink.note(0, item.BodyBase64)
+	for _, item := range items {
+		body, err := base64.StdEncoding.DecodeString(item.Get("bodyBase64").Str)
+		if err != nil {
+			return err
+		}
+		g.sink.note(0, body)
 	}
 	return nil
 }

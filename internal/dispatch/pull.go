@@ -24,6 +24,8 @@ const (
 	pullPoll = 500 * time.Millisecond
 	// pullOvertime is how long past its wait a pull works through rows that give no item, such as filtered ones.
 	pullOvertime = 5 * time.Second
+	// Once a pull has caught up with a stream that is this busy, the next one that may wait lets some more gather.
+	busyPull, pullRest = 8, 10 * time.Millisecond
 	// maxSweepStep bounds the lines that a pull looks at in one read, unless it wants more.
 	maxSweepStep = 256
 )
@@ -35,8 +37,9 @@ type pullers struct {
 	woken  chan struct{} // closed when there may be work
 	target *target
 
-	turn    chan struct{} // held while leasing, so that two do not compete for the same rows
-	sweptTo int64
+	turn      chan struct{} // held while leasing, so that two do not compete for the same rows
+	sweptTo   int64
+	restUntil time.Time
 }
 
 // wake needs the dispatcher's lock. It may be called on nil.
@@ -113,6 +116,7 @@ func (d *Dispatcher) pullOnce(ctx context.Context, key int64, p *pullers, pull P
 	case <-ctx.Done():
 		return nil, false, ctx.Err()
 	}
+	time.Sleep(min(time.Until(p.restUntil), pull.Wait))
 	endpoint, err := d.catalog.Endpoint(ctx, key)
 	if err != nil || endpoint.Removed || endpoint.Disabled || endpoint.Paused() {
 		return nil, false, err
@@ -124,6 +128,9 @@ func (d *Dispatcher) pullOnce(ctx context.Context, key int64, p *pullers, pull P
 	due, err := d.findDue(ctx, endpoint, p, pull.Max)
 	if err != nil {
 		return nil, false, err
+	}
+	if len(due) >= busyPull && len(due) < pull.Max && !endpoint.HasLines {
+		p.restUntil = time.Now().Add(pullRest)
 	}
 
 	outcomes, found := make([]*store.Outcome, len(due)), make([]client.Pulled, len(due))

@@ -60,8 +60,6 @@ func (g *Gateway) settle(ctx context.Context, who *model.Token, id string, recei
 	endpoint, err := g.pullEndpoint(ctx, who, id)
 	if err != nil {
 		return settled, err
-	} else if len(receipts) > 1000 {
-		return settled, model.Invalid("receipts", "has %d entries; send up to 1,000 at a time", len(receipts))
 	}
 	settled.Settled, err = g.Lanes.Settle(ctx, endpoint, receipts, failure)
 	settled.Stale = len(receipts) - settled.Settled
