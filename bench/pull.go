@@ -35,10 +35,16 @@ func (c *pullCmd) Run(ctx context.Context) error {
 }
 
 func (c *pullCmd) pulledRun(ctx context.Context, g *gateway) (result, error) {
+	var made struct{ Token string }
+	if err := g.api(ctx, http.MethodPost, "/tokens", fmt.Sprintf(`{"name":"worker","role":"pull","endpoint":%q}`, g.endpoints[0]), &made); err != nil {
+		return result{}, err
+	}
+	worker := *g
+	worker.token = made.Token
 	return standardRunWith(ctx, g, func(ctx context.Context) error {
 		return inParallel(ctx, c.Workers, func(ctx context.Context, _ int) error {
 			for {
-				if err := c.pullAndAck(ctx, g); err != nil {
+				if err := c.pullAndAck(ctx, &worker); err != nil {
 					return err
 				}
 			}

@@ -28,8 +28,8 @@ type dialect interface {
 	bind(query string) string
 	// execBulk runs a statement for each row, and returns how many rows changed.
 	execBulk(ctx context.Context, tx handle, b *bulk, rows [][]any) (int64, error)
-	// queryBulk runs a query for each row, in order.
-	queryBulk(ctx context.Context, h handle, b *bulk, rows [][]any, scan func(scanner) error) error
+	// queryBulk runs a query for each row, in order, outside any transaction of the caller's.
+	queryBulk(ctx context.Context, pool handle, b *bulk, rows [][]any, scan func(scanner) error) error
 	// overwriting has what erase deletes overwritten in the file, if the database can do that.
 	overwriting(ctx context.Context, tx handle, erase func() error) error
 	// blamesData reports whether an error comes from what was written, not from the store.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
@@ -20,8 +21,7 @@ import (
 // sqlite writes through one connection and reads through pools.
 type sqlite struct {
 	writer, readers, urgent *sql.DB
-	statements              map[*sql.DB]map[*bulk]*sql.Stmt
-	direct                  direct
+	direct                  sync.Map // by connection
 }
 
 func openSQLite(path string) (*sqlite, error) {
@@ -31,19 +31,19 @@ func openSQLite(path string) (*sqlite, error) {
 			file.Close()
 		}
 	}
-	d := &sqlite{statements: map[*sql.DB]map[*bulk]*sql.Stmt{}}
+	d := &sqlite{}
 	var failed error
 	open := func(connections int, pragmas string) *sql.DB {
 		db, err := driver.Open(fileURI(path, "psow=1&vfs="+gatheringVFS), func(c *sqlite3.Conn) error {
+			d.opened(c)
 			forgetOnRollback(c)
 			// Without this, a statement whose plan could depend on a parameter is compiled again for every row.
 			_, err := c.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
 			return cmp.Or(err, c.Exec(`PRAGMA busy_timeout = 5000;`+pragmas))
-		}, closeStatements)
+		}, d.closing)
 		if failed = cmp.Or(failed, err); err == nil {
 			db.SetMaxOpenConns(connections)
 			db.SetMaxIdleConns(connections)
-			d.statements[db] = map[*bulk]*sql.Stmt{}
 		}
 		return db
 	}
@@ -60,13 +60,6 @@ func (d *sqlite) migrate(ctx context.Context, then func() error) error {
 	if err != nil {
 		return err
 	}
-	for _, b := range bulks {
-		for db, statements := range d.statements {
-			if statements[b], err = db.PrepareContext(ctx, numbered(b)); err != nil {
-				return err
-			}
-		}
-	}
 	return then()
 }
 
@@ -80,15 +73,12 @@ func (d *sqlite) steered(_ context.Context, read func(handle) error) error {
 
 func (*sqlite) bind(query string) string { return query }
 
-func (d *sqlite) statement(ctx context.Context, h handle, b *bulk) *sql.Stmt {
-	if tx, ok := h.db.(*sql.Tx); ok {
-		return tx.StmtContext(ctx, d.statements[d.writer][b])
+func (*sqlite) execBulk(ctx context.Context, tx handle, b *bulk, rows [][]any) (changed int64, err error) {
+	statement, err := tx.db.(*sql.Tx).PrepareContext(ctx, numbered(b))
+	if err != nil {
+		return 0, err
 	}
-	return d.statements[h.db.(*sql.DB)][b]
-}
-
-func (d *sqlite) execBulk(ctx context.Context, tx handle, b *bulk, rows [][]any) (changed int64, err error) {
-	statement := d.statement(ctx, tx, b)
+	defer statement.Close()
 	for _, row := range rows {
 		result, err := statement.ExecContext(ctx, row...)
 		if err != nil {
@@ -98,29 +88,6 @@ func (d *sqlite) execBulk(ctx context.Context, tx handle, b *bulk, rows [][]any)
 		changed += count
 	}
 	return changed, nil
-}
-
-func (d *sqlite) queryBulk(ctx context.Context, h handle, b *bulk, rows [][]any, scan func(scanner) error) error {
-	statement := d.statement(ctx, h, b)
-	// Each query alone would take the locks, and drop the page cache after every commit.
-	if db, ok := h.db.(*sql.DB); ok && len(rows) > 1 {
-		tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
-		if err != nil {
-			return err
-		}
-		defer func() { _ = tx.Rollback() }()
-		statement, ctx = tx.StmtContext(ctx, statement), context.Background() // the transaction watches ctx
-	}
-	for _, row := range rows {
-		found, err := statement.QueryContext(ctx, row...)
-		if err != nil {
-			return err
-		}
-		if err := scanAll(found, scan); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Overwriting every page that is freed would double the writes of retention.
