@@ -74,5 +74,6 @@ func showAttempt(who *model.Token, a client.Attempt) client.Attempt {
 		// Redirects and error pages often repeat the request.
 		a.URL, a.ResponseHeaders, a.ResponseBody = model.Origin(a.URL), nil, ""
 	}
+	a.Error = reword(who, a.Error)
 	return a
 }

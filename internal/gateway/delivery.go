@@ -59,8 +59,10 @@ func (g *Gateway) DeadLetterGroups(ctx context.Context, who *model.Token, f clie
 		return list, err
 	}
 	groups, err := g.Store.DeadLetterGroups(ctx, selection, 100)
-	list.Items = append([]client.DeadLetterGroup{}, groups...)
-	return list, err
+	return mapList(client.List[client.DeadLetterGroup]{Items: groups}, func(group client.DeadLetterGroup) client.DeadLetterGroup {
+		group.LastError = reword(who, group.LastError)
+		return group
+	}), err
 }
 
 // Delivery returns a delivery with its attempts.
@@ -151,9 +153,10 @@ func showDelivery(who *model.Token, state *store.DeliveryState) client.Delivery 
 	d := state.Delivery
 	if who.Role == client.RoleRead {
 		d.URL = model.Origin(d.URL)
-		for i, a := range d.Attempts {
-			d.Attempts[i] = showAttempt(who, a)
-		}
 	}
+	for i, a := range d.Attempts {
+		d.Attempts[i] = showAttempt(who, a)
+	}
+	d.LastError = reword(who, d.LastError)
 	return d
 }

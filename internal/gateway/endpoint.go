@@ -153,7 +153,7 @@ func (g *Gateway) describe(ctx context.Context, who *model.Token, endpoint *mode
 func showEndpoint(who *model.Token, e store.EndpointState) client.Endpoint {
 	shown := client.Endpoint{ID: e.ID, Stream: e.Owner, URL: e.URL, Description: e.Description, EventTypes: e.EventTypes, Internal: e.Internal,
 		Labels: e.Labels, Routing: model.HideCredentials(e.Routing), EndpointOptions: e.EndpointOptions, Status: e.Status, Pending: e.Pending, OldestPendingAt: e.OldestPendingAt,
-		DeadLetters: e.DeadLetters, LastError: RightsOf(who).Reword(e.LastError), Slot: model.Slot(e.Key), CreatedAt: e.CreatedAt}
+		DeadLetters: e.DeadLetters, LastError: reword(who, e.LastError), Slot: model.Slot(e.Key), CreatedAt: e.CreatedAt}
 	shown.Headers = model.HideHeaders(e.Headers)
 	if who.Role == client.RoleRead {
 		shown.URL = model.Origin(e.URL)

@@ -141,7 +141,7 @@ func (g *Gateway) apply(ctx context.Context, who *model.Token, c *store.Change, 
 	}
 	err = g.checkAddresses(e)
 	if refusal, ok := errors.AsType[*model.Refusal](err); ok {
-		refusal.Detail = RightsOf(who).Reword(refusal.Detail)
+		refusal.Detail = reword(who, refusal.Detail)
 	}
 	return err
 }

@@ -97,7 +97,7 @@ func withContent(event client.Event, body []byte, arrival *model.Arrival) client
 	if arrival != nil {
 		event.Headers = map[string]string{}
 		for name, values := range arrival.Forward {
-			event.Headers[name] = strings.Join(values, ", ")
+			event.Headers[name] = strings.ToValidUTF8(strings.Join(values, ", "), "\uFFFD")
 		}
 	} else if !event.Erased {
 		event.CreatedAt = gjson.GetBytes(body, "createdAt").Time()

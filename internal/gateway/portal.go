@@ -19,10 +19,10 @@ var errPausedByOperator = model.Refuse(http.StatusForbidden, "", "we have paused
 // guardAdvice is a refusal of the address guard, with its remedy for the operator.
 var guardAdvice = regexp.MustCompile(`(\S+ is not a public address|\S+ is not the address of one host|\S+ is a link-local|plain HTTP is refused).*`)
 
-// Reword fits an error to its reader. A customer can set no flag, and is not to learn
+// reword fits an error to its reader. A customer can set no flag, and is not to learn
 // what a name resolves to inside the operator's network.
-func (r Rights) Reword(text string) string {
-	if r.Look {
+func reword(who *model.Token, text string) string {
+	if who.Role != client.RolePortal {
 		return text
 	}
 	return guardAdvice.ReplaceAllString(text, "webhooks go only to public addresses, over HTTPS; use a public https:// URL")

@@ -51,12 +51,11 @@ func Start(t *testing.T, config server.Config) *Server {
 // Start starts the server again after Stop, on another port.
 func (s *Server) Start() {
 	s.T.Helper()
-	var err error
-	s.running, err = server.Start(context.Background(), s.Config, slog.New(slog.NewJSONHandler(s.Log, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	running, err := server.Start(context.Background(), s.Config, slog.New(slog.NewJSONHandler(s.Log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	if err != nil {
 		s.T.Fatal(err)
 	}
-	s.URL, s.Token = s.running.URL, s.running.AdminToken
+	s.running, s.URL, s.Token = running, running.URL, running.AdminToken
 }
 
 // Stop stops the server cleanly.

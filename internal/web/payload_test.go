@@ -5,6 +5,7 @@ import (
 	"html"
 	"net/http"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/surehook/surehook/client"
 	"github.com/surehook/surehook/internal/testbed"
@@ -36,7 +37,9 @@ func TestPagesShowBytesThatAreNotText(t *testing.T) {
 
 		admin := signIn(s, s.Token)
 		for _, path := range []string{"/events/" + delivery.EventID, "/deliveries/" + delivery.ID} {
-			contains(t, admin.must(200, "GET "+path).Body, "Z\ufffdrich", "</html>")
+			page := admin.must(200, "GET "+path).Body
+			contains(t, page, "Z\ufffdrich", "</html>")
+			equal(t, path+" is UTF-8", utf8.ValidString(page), true)
 		}
 		for _, path := range []string{"/events", "/deliveries", "/dead-letters", "/sources/shop"} {
 			contains(t, admin.must(200, "GET "+path).Body, "</html>")
