@@ -73,9 +73,12 @@ func (c direct) each(b *bulk, rows [][]any, scan func(scanner) error) (changed i
 		}
 		c.statements[b] = statement
 	}
-	for _, row := range rows {
+	for n, row := range rows {
 		for i, value := range row {
-			err = cmp.Or(err, bindValue(statement, i+1, value))
+			// A parameter keeps its value, and most are the same from row to row.
+			if _, isBytes := value.([]byte); n == 0 || isBytes || value != rows[n-1][i] {
+				err = cmp.Or(err, bindValue(statement, i+1, value))
+			}
 		}
 		for err == nil && statement.Step() {
 			err = scan(result{statement})
