@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,16 +17,12 @@ import (
 )
 
 const (
-	// pullBytes bounds the bodies of one reply, apart from its first.
-	pullBytes = 8 << 20
 	// pullPoll stands behind the word that there is work.
 	pullPoll = 500 * time.Millisecond
 	// pullOvertime is how long past its wait a pull works through rows that give no item, such as filtered ones.
 	pullOvertime = 5 * time.Second
 	// Once a pull has caught up with a stream that is this busy, the next one that may wait lets some more gather.
 	busyPull, pullRest = 8, 10 * time.Millisecond
-	// maxSweepStep bounds the lines that a pull looks at in one read, unless it wants more.
-	maxSweepStep = 256
 )
 
 // pullers is what the requests that pull from one endpoint share on this node. A pull
@@ -165,38 +160,6 @@ func (d *Dispatcher) pullOnce(ctx context.Context, key int64, p *pullers, pull P
 	return items, len(due) > 0, nil
 }
 
-// findDue reads by due time, and then the heads of lines, once around from where the last pull stopped.
-func (d *Dispatcher) findDue(ctx context.Context, e *model.Endpoint, p *pullers, limit int) (due []*model.Delivery, err error) {
-	from, wrapped, seen := p.sweptTo, false, map[int64]int64{}
-	// The steps grow, so that a small pull gets past many waiting lines in few reads.
-	for byDue, step := true, 1; len(due) < limit; byDue, step = false, min(2*step, maxSweepStep) {
-		wanted := limit - len(due)
-		r := &store.Read{Endpoint: e, Limit: max(wanted, step), MaxBody: maxQueuedBody, Skip: seen, ByDue: byDue, Sweep: !byDue, SweptTo: p.sweptTo}
-		if err := d.store.ReadDue(ctx, []*store.Read{r}, time.Now()); err != nil {
-			return nil, err
-		}
-		if len(r.Due) > wanted {
-			slices.SortFunc(r.Due, func(a, b *model.Delivery) int { return cmp.Compare(a.Line, b.Line) })
-			r.Due, r.SweptTo = r.Due[:wanted], r.Due[wanted-1].Line
-		}
-		for _, delivery := range r.Due {
-			due, seen[delivery.Event] = append(due, delivery), 0
-		}
-		p.sweptTo = r.SweptTo
-		if !e.HasLines || r.Sweep && wrapped && (r.SweptTo == 0 || r.SweptTo >= from) {
-			break
-		}
-		wrapped = wrapped || r.Sweep && r.SweptTo == 0
-	}
-	size := 0
-	for i, delivery := range due {
-		if size += delivery.Size; size > pullBytes && i > 0 {
-			return due[:i], nil
-		}
-	}
-	return due, nil
-}
-
 // leaseOne makes the outcome a lease, or else says what became of the delivery.
 func (d *Dispatcher) leaseOne(ctx context.Context, t *target, o *store.Outcome, pull Pull) (item client.Pulled, err error) {
 	delivery, now := o.Delivery, time.Now()
@@ -210,7 +173,9 @@ func (d *Dispatcher) leaseOne(ctx context.Context, t *target, o *store.Outcome, 
 	if err := d.load(ctx, delivery); err != nil {
 		return item, err
 	}
-	if !d.ready(ctx, t, o) {
+	if ready := d.ready(ctx, t, o); ctx.Err() != nil {
+		return item, ctx.Err()
+	} else if !ready {
 		d.conclude(t.endpoint, o)
 		return item, nil
 	}

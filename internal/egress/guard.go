@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,14 @@ func (g Guard) Check(addr netip.Addr, internal, plainHTTP bool) error {
 		return errors.New(needsHTTPS)
 	}
 	return nil
+}
+
+var refusal = regexp.MustCompile(`(\S+ is not a public address|\S+ is not the address of one host|\S+ is a link-local|plain HTTP is refused).*`)
+
+// ForCustomers rewrites a refusal of Check in a text. A customer can set no flag, and
+// is not to learn what a name resolves to inside the operator's network.
+func ForCustomers(text string) string {
+	return refusal.ReplaceAllString(text, "webhooks go only to public addresses, over HTTPS; use a public https:// URL")
 }
 
 // CheckURL refuses, when a URL is saved, what Check is sure to refuse later. It

@@ -4,9 +4,9 @@ import (
 	"context"
 	"net/http"
 	"reflect"
-	"regexp"
 
 	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/egress"
 	"github.com/surehook/surehook/internal/model"
 	"github.com/surehook/surehook/internal/store"
 )
@@ -16,16 +16,12 @@ const maxPortalEndpoints = 50
 
 var errPausedByOperator = model.Refuse(http.StatusForbidden, "", "we have paused this endpoint, and its events are kept meanwhile; ask us to resume it")
 
-// guardAdvice is a refusal of the address guard, with its remedy for the operator.
-var guardAdvice = regexp.MustCompile(`(\S+ is not a public address|\S+ is not the address of one host|\S+ is a link-local|plain HTTP is refused).*`)
-
-// reword fits an error to its reader. A customer can set no flag, and is not to learn
-// what a name resolves to inside the operator's network.
+// reword fits an error to its reader.
 func reword(who *model.Token, text string) string {
-	if who.Role != client.RolePortal {
-		return text
+	if who.Role == client.RolePortal {
+		return egress.ForCustomers(text)
 	}
-	return guardAdvice.ReplaceAllString(text, "webhooks go only to public addresses, over HTTPS; use a public https:// URL")
+	return text
 }
 
 // checkPortalEdit lets a customer set only what is theirs to choose. The rest is the operator's.

@@ -197,3 +197,18 @@ func TestTheOnlyNodeDropsAChannelWithItsFlags(t *testing.T) {
 	s.Must(404, "GET /v1/endpoints/surehook-email", "")
 	s.Must(200, "GET /v1/endpoints/surehook-tenant-email", "")
 }
+
+func TestATenantIsNotToldWhatTheGuardFound(t *testing.T) {
+	t.Parallel()
+	config := testbed.SQLite(t)
+	box := newMailbox(t, &config)
+	config.AllowNet = []string{"127.0.0.1/32"}
+	s := testbed.Start(t, config)
+	s.Must(201, "PUT /v1/tenants/acme", `{"contactEmail":"acme@example.test"}`)
+	s.Must(201, "POST /v1/endpoints", fmt.Sprintf(`{"tenant":"acme","url":%q,%s}`, testbed.NewReceiver(t).URL, oneTry))
+	s.Config.AllowNet = nil
+	s.Restart()
+	s.Publish("a", "1", `"tenant":"acme"`)
+	box.await(operator, "--allow-net")
+	lacks(t, "the tenant's mail", box.await("acme@example.test", "only to public addresses"), "allow-net", "is not a public address")
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/egress"
 	"github.com/surehook/surehook/internal/gateway"
 	"github.com/surehook/surehook/internal/model"
 )
@@ -36,6 +37,8 @@ type Notifier struct {
 	Quiet time.Duration
 }
 
+const tenantEmail = "surehook-tenant-email"
+
 // channel is a way of telling.
 type channel struct {
 	endpoint string
@@ -50,7 +53,7 @@ func (n *Notifier) channels() []channel {
 	slack := func(context.Context, client.Alert) (string, error) { return "slack", nil }
 	return []channel{
 		{"surehook-email", n.Mail != nil && len(n.Operators) > 0, operators, n.Mail.send},
-		{"surehook-tenant-email", n.Mail != nil, n.contact, n.Mail.send},
+		{tenantEmail, n.Mail != nil, n.contact, n.Mail.send},
 		{"surehook-slack", n.Slack != nil, slack, n.Slack.send},
 	}
 }
@@ -152,6 +155,9 @@ func (n *Notifier) tell(ctx context.Context, c channel, items []client.Pulled) (
 		}
 		_ = json.Unmarshal(item.BodyBase64, &envelope) // a test event can hold anything
 		envelope.Data.Message = cmp.Or(envelope.Data.Message, "This is a test of the alerts.")
+		if c.endpoint == tenantEmail {
+			envelope.Data.Error = egress.ForCustomers(envelope.Data.Error)
+		}
 		recipient, err := c.recipient(ctx, envelope.Data)
 		if err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/dispatch"
 )
 
 const (
@@ -32,7 +33,7 @@ func (d *door) admit(next http.Handler, log *slog.Logger) http.Handler {
 		v.request.Body = v
 		defer func() {
 			v.memory.leave()
-			c.seat.wait(true)
+			v.wait(true)
 			if v.refused || c.dismissed.Load() {
 				logged.Do(func() { log.Warn("clients hold all the memory or connections that they may; turning some away") })
 			}
@@ -42,7 +43,10 @@ func (d *door) admit(next http.Handler, log *slog.Logger) http.Handler {
 			v.refuse()
 			return
 		}
-		c.seat.wait(false)
+		if v.pulls = strings.HasPrefix(r.URL.Path, "/v1/endpoints/") && strings.HasSuffix(r.URL.Path, "/pull"); v.pulls {
+			v.request = *v.request.WithContext(dispatch.WithRoom(r.Context(), v.reserve))
+		}
+		v.wait(false)
 		next.ServeHTTP(v, &v.request)
 	})
 }
@@ -61,15 +65,34 @@ func headerBytes(r *http.Request) int {
 type visit struct {
 	http.ResponseWriter
 	io.ReadCloser
-	request http.Request
-	memory  guest
-	read    int64
-	refused bool
+	request        http.Request
+	memory         guest
+	read           int64
+	reserved       int // for the reply
+	pulls, working bool
+	refused        bool
 }
 
 func (v *visit) wait(onClient bool) {
+	c := v.memory.conn
+	if onClient && v.working {
+		c.working.Add(-1)
+	} else if !onClient && !v.working {
+		c.working.Add(1)
+	}
+	v.working = !onClient
 	v.memory.wait(onClient)
-	v.memory.conn.seat.wait(onClient)
+	c.seat.wait(onClient)
+}
+
+// reserve makes room for a reply before the work for it is done.
+func (v *visit) reserve(n int) bool {
+	v.wait(false)
+	if !v.take(n) {
+		return false
+	}
+	v.reserved += n
+	return true
 }
 
 func (v *visit) take(n int) bool {
@@ -98,8 +121,8 @@ func (v *visit) Read(p []byte) (int, error) {
 	}
 	v.read += int64(n)
 	whole := err != nil || v.read == v.request.ContentLength // HTTP/2 tells only a reader that asks for more
-	// A pull can wait for most of a minute, and loses nothing if it has to ask again.
-	if whole && !strings.HasSuffix(v.request.URL.Path, "/pull") {
+	// A pull can wait for most of a minute, and until it reserves, it loses nothing if it has to ask again.
+	if whole && !v.pulls {
 		v.wait(false)
 	}
 	return n, err
@@ -111,17 +134,14 @@ func (v *visit) WriteHeader(status int) {
 	}
 }
 
-// Write gives up only on a large reply, and an acknowledgement is never that.
+// Write gives up only on a large reply that was not reserved for, and an acknowledgement is never that.
 func (v *visit) Write(p []byte) (int, error) {
 	if v.refused {
 		return 0, errFull
 	}
-	if len(p) > smallReply {
-		v.memory.wait(false) // a pull's clock starts again
-		if !v.take(min(len(p), clientBytes/2)) && len(p) > large {
-			v.refused = true
-			panic(http.ErrAbortHandler)
-		}
+	if more := len(p) - v.reserved; more > smallReply && !v.take(min(more, clientBytes/2)) && more > large && !v.pulls {
+		v.refused = true
+		panic(http.ErrAbortHandler)
 	}
 	v.wait(true)
 	return v.ResponseWriter.Write(p)

@@ -56,6 +56,7 @@ type conn struct {
 	active       atomic.Bool  // it has a request, whose header has been read
 	headerRead   atomic.Int64 // bytes of the next header that have been accounted for
 	lastRead     atomic.Int64 // and those that have not
+	working      atomic.Int32 // its requests that wait on us
 	dismissed    atomic.Bool
 }
 

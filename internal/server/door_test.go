@@ -36,7 +36,7 @@ func newHall(t *testing.T, seats, bytes int) *hall {
 		} else if r.URL.Path == "/work" {
 			h.working <- struct{}{}
 			<-h.finish
-		} else if r.URL.Path == "/pull" {
+		} else if r.URL.Path == pullPath {
 			h.working <- struct{}{}
 			<-r.Context().Done()
 		}
@@ -89,7 +89,10 @@ func post(path string, promised, sent int) string {
 
 func get(path string) string { return "GET " + path + " HTTP/1.1\r\nHost: h\r\n\r\n" }
 
-const hungUp = 0
+const (
+	hungUp   = 0
+	pullPath = "/v1/endpoints/e/pull"
+)
 
 func (h *hall) want(c net.Conn, status int) {
 	h.t.Helper()
@@ -156,7 +159,7 @@ func (h *hall) wantPutOut(c net.Conn) {
 
 func TestWaitingPullMakesWay(t *testing.T) {
 	h := newHall(t, 10, requestBytes*3/2)
-	pull := h.send(post("/pull", 2, 2))
+	pull := h.send(post(pullPath, 2, 2))
 	<-h.working
 	h.want(h.send(post("/", 1, 1)), http.StatusOK)
 	_, _ = io.Copy(io.Discard, pull) // ends when the server hangs up
@@ -189,4 +192,26 @@ func TestUnreadReplyCountsUntilItsClientProvesSlow(t *testing.T) {
 		return true
 	})
 	h.want(h.send(get("/large")), http.StatusOK)
+}
+
+// With HTTP/2, putting out one request would end all those of its connection.
+func TestAConnectionWithARequestAtWorkIsNotPutOut(t *testing.T) {
+	memory, shared := &room{free: 2}, &conn{}
+	polling, working := visit{memory: guest{room: memory, conn: shared}}, visit{memory: guest{room: memory, conn: shared}}
+	shared.seat.room = &room{}
+	shared.dismissed.Store(true) // it has no socket to close
+	polling.memory.take(2)
+	polling.wait(true)
+	working.wait(false)
+
+	stranger := guest{room: memory, conn: &conn{}}
+	if stranger.take(1) {
+		t.Fatal("it was put out beside a request at work")
+	}
+	if working.wait(true); working.memory.take(1) {
+		t.Fatal("it was put out for a request of its own connection")
+	}
+	if !stranger.take(1) {
+		t.Fatal("it kept its room with nothing at work")
+	}
 }

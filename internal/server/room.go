@@ -46,11 +46,8 @@ func (g *guest) take(n int) bool {
 		need += reserve
 	}
 	for !g.evicted && r.free < need {
-		if r.waiting.Len() == 0 {
-			return false
-		}
-		oldest := r.waiting.Front().Value.(*guest)
-		if isLarge && !oldest.slow() {
+		oldest := g.rival()
+		if oldest == nil || isLarge && !oldest.slow() {
 			return false
 		}
 		oldest.vacate()
@@ -62,6 +59,17 @@ func (g *guest) take(n int) bool {
 		g.holds += n
 	}
 	return !g.evicted
+}
+
+// rival returns the guest that has waited longest, unless that is g. Putting it out ends its
+// connection, so with HTTP/2 that must be neither g's nor one that has other requests at work.
+func (g *guest) rival() *guest {
+	for e := g.room.waiting.Front(); e != nil && e != g.place; e = e.Next() {
+		if other := e.Value.(*guest); other.conn != g.conn && other.conn.working.Load() == 0 {
+			return other
+		}
+	}
+	return nil
 }
 
 // wait says whether the guest waits on its client. While it waits on us, it is never put out.

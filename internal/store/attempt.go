@@ -20,8 +20,8 @@ func (s *Store) openExchange(sealed []byte, endpoint int64, a *client.Attempt) e
 		return nil
 	}
 	plain, err := s.box.Open(sealed, exchangePlace(endpoint))
-	head, body, _ := strings.Cut(string(plain), "\n\n")
-	lines := strings.Split(strings.ToValidUTF8(head, "\uFFFD"), "\n")
+	head, body, _ := strings.Cut(strings.ToValidUTF8(string(plain), "\uFFFD"), "\n\n")
+	lines := strings.Split(head, "\n")
 	a.URL, a.ResponseBody, a.ResponseHeaders = lines[0], body, map[string]string{}
 	for _, line := range lines[1:] {
 		name, value, _ := strings.Cut(line, ": ")

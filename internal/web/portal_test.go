@@ -166,7 +166,7 @@ func TestCustomerIsGivenNoAdviceForTheOperator(t *testing.T) {
 		plain(inPortal(s, token).must(200, "GET "+path).Body)
 		contains(t, signIn(s, s.Token).must(200, "GET "+path).Body, "--allow-net 127.0.0.1/32")
 	}
-	for _, path := range []string{"/deliveries", "/deliveries/" + delivery.ID, "/attempts", "/dead-letters", "/endpoints"} {
+	for _, path := range []string{"/deliveries", "/deliveries/" + delivery.ID, "/attempts?endpoint=" + endpoint.ID, "/dead-letters", "/endpoints"} {
 		plain(s.As(token).Must(200, "GET /v1"+path, "").Body)
 	}
 }
