@@ -86,12 +86,12 @@ func (g *gateway) again(ctx context.Context, run measurement) side {
 
 func standardRun(ctx context.Context, g *gateway) (result, error) { return g.rate(ctx, false) }
 
-// standardRunWith keeps background going for as long as the run. If it fails before that, so does the run.
-func standardRunWith(ctx context.Context, g *gateway, background func(context.Context) error) (result, error) {
+// runWith keeps background going for as long as the run. If it fails before that, so does the run.
+func runWith(ctx context.Context, g *gateway, run measurement, background func(context.Context) error) (result, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop(nil)
 	running.Go(func() { stop(background(ctx)) })
-	return standardRun(ctx, g)
+	return run(ctx, g)
 }

@@ -17,6 +17,7 @@ type pullCmd struct {
 	Rounds  int    `default:"3" help:"Pairs of runs."`
 	Max     int    `default:"100" help:"Deliveries to ask for in a pull."`
 	Workers int    `default:"4" help:"Workers that pull, each waiting for its ack."`
+	Backlog bool   `help:"Queue the events first, so that batches are full and publishing sets no limit."`
 }
 
 func (c *pullCmd) Run(ctx context.Context) error {
@@ -27,11 +28,33 @@ func (c *pullCmd) Run(ctx context.Context) error {
 	if min(c.Max, c.Workers) < 1 {
 		return errors.New("--max and --workers must be at least 1")
 	}
+	if c.Backlog {
+		l.batch = fullBatch(l.size)
+	}
 	return c.Lineup.each(ctx, func(surehook contender) error {
 		pulled := surehook.named("pull")
 		pulled.pull = true
-		return compare(c.Rounds, surehook.named("push").side(ctx, l, standardRun), pulled.side(ctx, l, c.pulledRun))
+		return compare(c.Rounds, surehook.named("push").side(ctx, l, c.run), pulled.side(ctx, l, c.pulledRun))
 	})
+}
+
+func (c *pullCmd) run(ctx context.Context, g *gateway) (result, error) {
+	if !c.Backlog {
+		return standardRun(ctx, g)
+	}
+	if err := g.tellEndpoint(ctx, "pause"); err != nil {
+		return result{}, err
+	} else if _, err := g.publish(ctx, false); err != nil {
+		return result{}, err
+	}
+	nodes, postgres := g.cpu()
+	start := now()
+	if err := g.tellEndpoint(ctx, "resume"); err != nil {
+		return result{}, err
+	} else if err := g.sink.awaitAll(ctx); err != nil {
+		return result{}, err
+	}
+	return g.report(start, nodes, postgres, 0), nil
 }
 
 func (c *pullCmd) pulledRun(ctx context.Context, g *gateway) (result, error) {
@@ -41,7 +64,7 @@ func (c *pullCmd) pulledRun(ctx context.Context, g *gateway) (result, error) {
 	}
 	worker := *g
 	worker.token = made.Token
-	return standardRunWith(ctx, g, func(ctx context.Context) error {
+	return runWith(ctx, g, c.run, func(ctx context.Context) error {
 		return inParallel(ctx, c.Workers, func(ctx context.Context, _ int) error {
 			for {
 				if err := c.pullAndAck(ctx, &worker); err != nil {

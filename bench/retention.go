@@ -36,7 +36,7 @@ func sizedRun(ctx context.Context, g *gateway) (result, error) {
 		folder = filepath.Join(g.postgres.dir, "data", "base")
 	}
 	var sizes []string
-	r, err := standardRunWith(ctx, g, func(ctx context.Context) error {
+	r, err := runWith(ctx, g, standardRun, func(ctx context.Context) error {
 		for {
 			size, err := folderSize(folder)
 			if err != nil {

@@ -1,6 +1,6 @@
 // Package catalog keeps the configuration in memory, so that publishing and
-// sending cost no query. It loads a stream when it is first used, and of a large
-// one only the endpoints that get events.
+// sending cost no query. It loads a stream when it is first used, and keeps
+// the endpoints that get events.
 package catalog
 
 import (
@@ -28,7 +28,7 @@ type Stream struct {
 	subscriptions *subscriptions // guarded by the catalog's lock, and shared by the stream's versions
 }
 
-// A stream with up to so many endpoints has them all in memory.
+// Up to so many endpoints are kept along with their stream, which spares its first event a query.
 const fewEndpoints = 16
 
 type name struct {

@@ -135,7 +135,7 @@ func (c *Catalog) load(ctx context.Context, key int64) (*Stream, error) {
 	defer c.mu.Unlock()
 	stream.subscriptions.update(changed)
 	for _, endpoint := range changed {
-		if c.endpoints[endpoint.Key] != nil || stream.subscriptions.count <= fewEndpoints {
+		if c.endpoints[endpoint.Key] != nil || after == 0 && len(changed) <= fewEndpoints {
 			put(c.endpoints, endpoint.Key, endpoint, endpoint.Removed)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 type subscriptions struct {
 	byPattern map[pattern][]int64
 	newest    int64 // the highest key that it has seen
-	count     int   // of the keys that it has seen
 }
 
 // pattern is an exact type, or a prefix: empty, or ending in a dot.
@@ -33,7 +32,7 @@ func (s *subscriptions) update(changed []*model.Endpoint) {
 			known[e.Key] = true
 		}
 	}
-	if s.count += len(changed) - len(known); len(known) > 0 {
+	if len(known) > 0 {
 		for p, keys := range s.byPattern {
 			s.byPattern[p] = slices.DeleteFunc(keys, func(key int64) bool { return known[key] })
 		}

@@ -28,6 +28,10 @@ func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {
 	// Near a container's limit the collector must work harder, where it would let the heap double.
 	limit, _ := memlimit.Set(memlimit.WithRatio(0.8)) // fails where there are no cgroups, and leaves Go's own
 	defer runtime.KeepAlive(ballast(limit))
+	// SQLite's writer spends half its time in fsync, and Go is slow to give its processor to others meanwhile.
+	if c.Database == "" && os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
 
 	s, err := server.Start(ctx, c.Config, log)
 	if err != nil {

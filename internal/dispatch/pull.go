@@ -1,19 +1,14 @@
 package dispatch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
 	"net/url"
-	"strings"
+	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/surehook/surehook/client"
-	"github.com/surehook/surehook/internal/model"
-	"github.com/surehook/surehook/internal/store"
 )
 
 const (
@@ -31,8 +26,9 @@ type pullers struct {
 	count  int
 	woken  chan struct{} // closed when there may be work
 	target *target
+	taking map[int64]int64 // by event: found, and not yet leased
 
-	turn      chan struct{} // held while leasing, so that two do not compete for the same rows
+	turn      chan struct{} // held while looking, so that two do not compete for the same rows
 	sweptTo   int64
 	restUntil time.Time
 }
@@ -58,7 +54,7 @@ func (d *Dispatcher) Pull(ctx context.Context, endpoint int64, pull Pull) ([]cli
 	d.mu.Lock()
 	p := d.pulls[endpoint]
 	if p == nil {
-		p = &pullers{woken: make(chan struct{}), turn: make(chan struct{}, 1), sweptTo: rand.Int64()}
+		p = &pullers{woken: make(chan struct{}), taking: map[int64]int64{}, turn: make(chan struct{}, 1), sweptTo: rand.Int64()}
 		d.pulls[endpoint] = p
 	}
 	p.count++
@@ -107,10 +103,11 @@ func (d *Dispatcher) EndPulls() { close(d.ending) }
 func (d *Dispatcher) pullOnce(ctx context.Context, key int64, p *pullers, pull Pull) (items []client.Pulled, again bool, err error) {
 	select {
 	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
 	case <-ctx.Done():
 		return nil, false, ctx.Err()
 	}
+	endTurn := sync.OnceFunc(func() { <-p.turn })
+	defer endTurn()
 	time.Sleep(min(time.Until(p.restUntil), pull.Wait))
 	endpoint, err := d.catalog.Endpoint(ctx, key)
 	if err != nil || endpoint.Removed || endpoint.Disabled || endpoint.Paused() {
@@ -124,67 +121,14 @@ func (d *Dispatcher) pullOnce(ctx context.Context, key int64, p *pullers, pull P
 	if err != nil {
 		return nil, false, err
 	}
-	if len(due) >= busyPull && len(due) < pull.Max && !endpoint.HasLines {
-		p.restUntil = time.Now().Add(pullRest)
-	}
-
-	outcomes, found := make([]*store.Outcome, len(due)), make([]client.Pulled, len(due))
-	var group errgroup.Group
-	group.SetLimit(16) // each may ask the provider's API
-	for i, delivery := range due {
-		outcomes[i] = &store.Outcome{Delivery: delivery}
-		lease := func() (err error) {
-			found[i], err = d.leaseOne(ctx, t, outcomes[i], pull)
-			return err
+	// With lines the turn lasts until the commit, since two leases in one statement would not see each other.
+	if !endpoint.HasLines {
+		if len(due) >= busyPull && len(due) < pull.Max {
+			p.restUntil = time.Now().Add(pullRest)
 		}
-		if t.stream.Source != nil && t.stream.Source.Confirm != nil {
-			group.Go(lease)
-		} else if err := lease(); err != nil {
-			return nil, false, err
-		}
+		defer d.setAside(p, due)()
+		endTurn()
 	}
-	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
-		return nil, false, err
-	}
-	if _, err := d.unchanged(ctx, endpoint); err != nil {
-		return nil, false, err
-	}
-	if err := d.store.RecordAll(ctx, outcomes); err != nil {
-		return nil, false, err
-	}
-	for i, o := range outcomes {
-		if o.Verdict.Status == client.Processing && !o.Void {
-			items = append(items, found[i])
-		}
-	}
-	return items, len(due) > 0, nil
-}
-
-// leaseOne makes the outcome a lease, or else says what became of the delivery.
-func (d *Dispatcher) leaseOne(ctx context.Context, t *target, o *store.Outcome, pull Pull) (item client.Pulled, err error) {
-	delivery, now := o.Delivery, time.Now()
-	if delivery.Processing {
-		o.Attempt = model.Attempt{StartedAt: delivery.Due, Error: "the lease ran out without an ack"}
-		if d.conclude(t.endpoint, o); o.Verdict.Status == client.Pending {
-			o.Verdict.Due = delivery.Due
-		}
-		return item, nil
-	}
-	if err := d.load(ctx, delivery); err != nil {
-		return item, err
-	}
-	if ready := d.ready(ctx, t, o); ctx.Err() != nil {
-		return item, ctx.Err()
-	} else if !ready {
-		d.conclude(t.endpoint, o)
-		return item, nil
-	}
-	request := t.request(delivery, cmp.Or(pull.SignFor, t.url), now)
-	o.Verdict, o.NoNews = model.Verdict{Status: client.Processing, Due: time.Now().Add(pull.Lease)}, true
-	item = client.Pulled{Receipt: d.receipt(delivery, now, o.Verdict.Due), EventID: delivery.EventID,
-		Type: delivery.Type, Headers: map[string]string{}, BodyBase64: request.Body, URL: request.URL.String()}
-	for name, values := range request.Header {
-		item.Headers[name] = strings.Join(values, ", ")
-	}
-	return item, nil
+	items, err = d.leaseAll(ctx, t, due, pull)
+	return items, len(due) > 0, err
 }

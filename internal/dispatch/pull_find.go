@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"maps"
 	"slices"
 	"time"
 
@@ -20,7 +21,9 @@ const (
 
 // findDue reads by due time, and then the heads of lines, once around from where the last pull stopped.
 func (d *Dispatcher) findDue(ctx context.Context, e *model.Endpoint, p *pullers, limit int) (due []*model.Delivery, err error) {
-	from, wrapped, seen := p.sweptTo, false, map[int64]int64{}
+	d.mu.Lock()
+	from, wrapped, seen := p.sweptTo, false, maps.Clone(p.taking)
+	d.mu.Unlock()
 	// The steps grow, so that a small pull gets past many waiting lines in few reads.
 	for byDue, step := true, 1; len(due) < limit; byDue, step = false, min(2*step, maxSweepStep) {
 		wanted := limit - len(due)
@@ -42,6 +45,22 @@ func (d *Dispatcher) findDue(ctx context.Context, e *model.Endpoint, p *pullers,
 		wrapped = wrapped || r.Sweep && r.SweptTo == 0
 	}
 	return fitReply(ctx, due)
+}
+
+// setAside keeps deliveries from the other pulls, until done.
+func (d *Dispatcher) setAside(p *pullers, due []*model.Delivery) (done func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, delivery := range due {
+		p.taking[delivery.Event] = 0
+	}
+	return func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		for _, delivery := range due {
+			delete(p.taking, delivery.Event)
+		}
+	}
 }
 
 type roomKey struct{}
