@@ -128,7 +128,7 @@ func (l listing) leaveOpen(ctx context.Context, g *gateway) error {
 	if seconds, err := strconv.Atoi(string(mark[1])); err == nil {
 		pause = time.Duration(seconds) * time.Second
 	}
-	pause = max(pause, 60*slices.Min(times))
+	pause = max(pause, 80*slices.Min(times))
 	polls := int((time.Minute + pause - 1) / pause)
 	nodesBefore, databaseBefore := g.cpu()
 	if _, _, err := l.repeat(ctx, g, polls); err != nil {

@@ -12,7 +12,7 @@ import (
 // searchTime bounds the search for one page. Two filters can each be common and never go
 // together, and no index is worth what it would cost every event. So a page may be short,
 // or empty, and still have a cursor.
-var searchTime = 40 * time.Millisecond
+var searchTime = 25 * time.Millisecond
 
 // search reads a page of events, or of what hangs on them, one stretch of the best lead
 // after another. read gets the start of its FROM clause, with the arguments for that.

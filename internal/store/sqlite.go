@@ -21,6 +21,7 @@ import (
 // sqlite writes through one connection and reads through pools.
 type sqlite struct {
 	writer, readers, urgent *sql.DB
+	checkpoints             checkpointer
 	direct                  sync.Map // by connection
 }
 
@@ -37,6 +38,7 @@ func openSQLite(path string) (*sqlite, error) {
 		db, err := driver.Open(fileURI(path, "psow=1&vfs="+gatheringVFS), func(c *sqlite3.Conn) error {
 			d.opened(c)
 			forgetOnRollback(c)
+			c.WALHook(d.checkpoints.committed)
 			// Without this, a statement whose plan could depend on a parameter is compiled again for every row.
 			_, err := c.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
 			return cmp.Or(err, c.Exec(`PRAGMA busy_timeout = 5000;`+pragmas))
@@ -47,9 +49,11 @@ func openSQLite(path string) (*sqlite, error) {
 		}
 		return db
 	}
-	// Rare checkpoints copy a page that every commit rewrites once, not many times. Larger pages halve the writes for bodies.
-	d.writer = open(1, `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
-		PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 134217728; PRAGMA cache_size = -8000; PRAGMA secure_delete = FAST`)
+	const durable = `PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;`
+	// Larger pages halve the writes for bodies.
+	d.writer = open(1, `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL;`+durable+` PRAGMA temp_store = MEMORY;
+		PRAGMA journal_size_limit = 134217728; PRAGMA cache_size = -8000; PRAGMA secure_delete = FAST`)
+	d.checkpoints.db = open(1, durable)
 	d.readers, d.urgent = open(6, `PRAGMA query_only = ON`), open(2, `PRAGMA query_only = ON`)
 	return d, failed // no connection is open yet
 }
@@ -114,7 +118,7 @@ func (*sqlite) blamesData(err error) bool {
 
 // The writer goes last, since the last connection folds the WAL into the file.
 func (d *sqlite) close() error {
-	return errors.Join(d.readers.Close(), d.urgent.Close(), d.writer.Close())
+	return errors.Join(d.readers.Close(), d.urgent.Close(), d.checkpoints.close(), d.writer.Close())
 }
 
 // numbered rewrites a statement's parameters as ?1, ?2 and so on.

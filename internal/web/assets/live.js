@@ -61,7 +61,7 @@ export function keepLive(get, adapt, expired, wait = 1000) {
       for (const part of document.querySelectorAll("[data-live]")) swap(part, page.getElementById(part.id) ?? part);
     }
     // A slow answer buys the server a long rest, so an open page costs under 2% of a core.
-    keepLive(get, adapt, expired, Math.max(usual, Math.min(took * 60, 120_000)));
+    keepLive(get, adapt, expired, Math.max(usual, Math.min(took * 80, 120_000)));
   }
   timer = setTimeout(poll, wait);
 }
