@@ -19,6 +19,9 @@ type Problems struct {
 	logged rate.Sometimes
 }
 
+// Overloaded refuses a request that there is no room for just now.
+var Overloaded = &model.Refusal{Status: http.StatusServiceUnavailable, Detail: "the server is overloaded, and stored nothing of this request; send it again shortly"}
+
 // NewProblems logs the cause of a 503 once a second at most.
 func NewProblems(log *slog.Logger) *Problems {
 	return &Problems{log, rate.Sometimes{Interval: time.Second}}
@@ -30,7 +33,7 @@ func (p *Problems) Refusal(w http.ResponseWriter, req *http.Request, err error) 
 	if !ok {
 		refusal = &model.Refusal{Status: http.StatusServiceUnavailable, Detail: "the store is not available; send the same request again shortly"}
 		if errors.Is(err, store.ErrBusy) {
-			refusal.Detail = "the server is overloaded, and stored nothing of this request; send it again shortly"
+			refusal = Overloaded
 		}
 		if req.Context().Err() == nil {
 			p.logged.Do(func() { p.log.Error("answering 503", "route", req.Pattern, "error", err) })

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
@@ -11,7 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/surehook/surehook/client"
+	"github.com/surehook/surehook/internal/api"
 	"github.com/surehook/surehook/internal/dispatch"
 )
 
@@ -21,15 +20,15 @@ const (
 	smallReply   = 4 << 10 // is covered by that
 )
 
-var errFull = errors.New("the server is overloaded, and stored nothing of this request; send it again shortly")
+var errFull = errors.New(api.Overloaded.Detail)
 
 // admit serves the requests that there is memory for, and refuses the others before any work is spent on them.
 func (d *door) admit(next http.Handler, log *slog.Logger) http.Handler {
-	logged := rate.Sometimes{Interval: 10 * time.Second}
+	logged, problems := rate.Sometimes{Interval: 10 * time.Second}, api.NewProblems(log)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c := r.Context().Value(connKey{}).(*conn)
 		// A copy, since net/http goes by the type of the original's body.
-		v := &visit{ResponseWriter: w, ReadCloser: r.Body, request: *r, memory: guest{room: &d.memory, conn: c}}
+		v := &visit{ResponseWriter: w, ReadCloser: r.Body, request: *r, problems: problems, memory: guest{room: &d.memory, conn: c}}
 		v.request.Body = v
 		defer func() {
 			v.memory.leave()
@@ -66,6 +65,7 @@ type visit struct {
 	http.ResponseWriter
 	io.ReadCloser
 	request        http.Request
+	problems       *api.Problems
 	memory         guest
 	read           int64
 	reserved       int // for the reply
@@ -101,14 +101,10 @@ func (v *visit) take(n int) bool {
 
 // refuse answers in the handler's place, which can store nothing without its body.
 func (v *visit) refuse() {
-	const status = http.StatusServiceUnavailable
 	if v.memory.conn.dismissed.Load() {
 		v.Header().Set("Connection", "close")
 	}
-	v.Header().Set("Content-Type", "application/problem+json")
-	v.Header().Set("Retry-After", "1")
-	v.WriteHeader(status)
-	_ = json.NewEncoder(v).Encode(client.Problem{Status: status, Title: http.StatusText(status), Detail: errFull.Error()})
+	v.problems.Write(v, &v.request, api.Overloaded)
 	v.refused = true
 }
 

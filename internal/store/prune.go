@@ -165,7 +165,7 @@ func (s *Store) PruneEndpoints(ctx context.Context, before time.Time) (more bool
 	}
 	return true, s.write(ctx, func(tx handle) (err error) {
 		for _, step := range []step{{bulk: noteRemoval, rows: fresh}, {bulk: deleteHealth, rows: old}, {bulk: deleteEndpoint, rows: old}} {
-			if err == nil && len(step.rows) > 0 {
+			if err == nil {
 				_, err = step.bulk.exec(ctx, tx, step.rows)
 			}
 		}
